@@ -1,0 +1,156 @@
+"""The Corpus, and the cleaning that makes equal documents and labels compare equal."""
+
+import hashlib
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+_FULL_WIDTH = re.compile("[０-９Ａ-Ｚａ-ｚ]+")
+
+
+@dataclass(repr=False, eq=False)
+class Corpus:
+    """Documents in order. `labels` is None if they have none; `fields` holds their parts."""
+
+    texts: list[str]
+    labels: np.ndarray | None
+    ids: list[str]
+    fields: dict[str, list[str]] = field(default_factory=dict)
+    name: str = "corpus"
+    notes: list[str] = field(default_factory=list)
+    unlabelled: "Corpus | None" = None
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """The whole text and each field as columns: the input of `FieldVectorizer`."""
+        return pd.DataFrame({"text": self.texts, **self.fields}, dtype=object)
+
+    def take(self, rows: ArrayLike) -> "Corpus":
+        """The documents at these positions, or under this mask."""
+        chosen = np.arange(len(self))[np.asarray(rows)]
+        return replace(
+            self,
+            texts=[self.texts[i] for i in chosen],
+            labels=None if self.labels is None else self.labels[chosen],
+            ids=[self.ids[i] for i in chosen],
+            fields={name: [part[i] for i in chosen] for name, part in self.fields.items()},
+        )
+
+    def sample(self, n: int, seed: int = 0) -> "Corpus":
+        """At most n documents, drawn at random and kept in order."""
+        return self.take(np.sort(np.random.default_rng(seed).permutation(len(self))[:n]))
+
+    def only(self, classes: Sequence[str]) -> "Corpus":
+        labels = self.require_labels()
+        if not classes or set(classes) - set(labels):
+            absent = ", ".join(name for name in classes if name not in labels) or "was named"
+            raise ValueError(f"no class {absent}; {self.name} has {listing(np.unique(labels))}")
+        return self.take(np.isin(labels, classes))
+
+    def require_labels(self) -> np.ndarray:
+        if self.labels is None:
+            raise ValueError(
+                f"{self.name} has no labels: give at least two classes as subfolders, or name "
+                "a table's column with the label option"
+            )
+        return self.labels
+
+    def digest(self) -> str:
+        """SHA-256 of the labels, texts and fields, in order."""
+        labels = [] if self.labels is None else self.labels.tolist()
+        digest = hashlib.sha256()
+        for column in (labels, self.texts, list(self.fields), *self.fields.values()):
+            for value in column:
+                digest.update(value.encode(errors="replace") + b"\0")
+        return digest.hexdigest()
+
+    def summary(self) -> str:
+        """Sizes, and a count of everything that is odd or was set aside."""
+        lines = [f"{self.name}: {len(self):,} documents"]
+        if self.labels is None:
+            lines[0] += " without labels"
+        else:
+            sizes = [f"{name} ({n:,})" for name, n in sorted(Counter(self.labels).items())]
+            lines.append(f"{len(sizes)} classes: {listing(sizes)}")
+        if self.fields:
+            lines.append(f"fields: {listing(self.fields)}")
+        filled = [text for text in self.texts if text]
+        lines.append(
+            f"empty: {len(self) - len(filled):,}; duplicates: {len(filled) - len(set(filled)):,}; "
+            f"without a label, set aside: {len(self.unlabelled or ()):,}"
+        )
+        return "\n  ".join(lines + self.notes)
+
+
+def listing(names: Iterable[str], most: int = 20) -> str:
+    shown = [name if len(name) <= 60 else name[:59] + "…" for name in names]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if shown[most:] else "")
+
+
+def clean_text(text: str) -> str:
+    """One spelling for line ends, accents and full-width letters."""
+    if not text.isascii():
+        text = _FULL_WIDTH.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
+        text = unicodedata.normalize("NFC", text)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.strip()
+
+
+def clean_label(label: str) -> str:
+    """Labels are text: `NA` and `007` stay, but a spreadsheet's `1.0` is `1`."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(clean_text(label).split()))
+
+
+def build_corpus(
+    name: str,
+    documents: Sequence[Mapping[str, str]],
+    labels: Sequence[str],
+    ids: Sequence[str],
+    notes: Sequence[str] = (),
+) -> Corpus:
+    """Assemble documents given as {field: text}; an empty label means none."""
+    if not documents:
+        raise ValueError("; ".join([f"{name} holds no documents", *notes]))
+    names = list(dict.fromkeys(part for document in documents for part in document))
+    fields = {part: [clean_text(d.get(part, "")) for d in documents] for part in names}
+    # A page's "text" is all of it. Other documents are the sum of their fields.
+    texts = [
+        fields["text"][i]
+        if "text" in document
+        else "\n".join(filter(None, (fields[part][i] for part in document)))
+        for i, document in enumerate(documents)
+    ]
+    if "text" in fields:
+        fields["text"] = texts
+    spelling, merged = _one_spelling(labels)
+    return Corpus(
+        texts,
+        np.array([spelling[label] for label in labels]) if any(spelling.values()) else None,
+        list(ids),
+        fields if len(fields) > 1 else {},
+        name,
+        [*notes, *([f"labels merged across letter case: {listing(merged)}"] if merged else [])],
+    )
+
+
+def _one_spelling(labels: Sequence[str]) -> tuple[dict[str, str], list[str]]:
+    """Map each label to the commonest spelling of its class, and list those that changed case."""
+    cleaned = {label: clean_label(label) for label, _ in Counter(labels).most_common()}
+    if max(map(len, cleaned.values())) > 200:
+        raise ValueError("a label has over 200 characters; is the label option the right column?")
+    commonest = {label.casefold(): label for label in reversed(cleaned.values())}
+    merged = sorted(set(cleaned.values()) - set(commonest.values()))
+    return {raw: commonest[label.casefold()] for raw, label in cleaned.items()}, merged

@@ -1,0 +1,152 @@
+"""Projection indices. Each scores a whole swarm at once from its class centres and scatter."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.special import ndtr
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_X_y
+
+PDA_SHRINKAGE = 0.2
+
+
+class Moments(NamedTuple):
+    """The documents as each of p particles projects them: k directions, g classes."""
+
+    centres: np.ndarray  # (p, k, g), about the overall centre
+    within: np.ndarray  # (p, k, k), the scatter W
+    sizes: np.ndarray  # (g,)
+    points: Callable[[int], np.ndarray]  # one particle's projected documents, (n, k)
+    whitened: bool = False  # W is the identity
+
+
+Index = Callable[[Moments], np.ndarray]
+UserIndex = Callable[[np.ndarray, np.ndarray], float]
+
+
+def between(moments: Moments) -> np.ndarray:
+    """f₁, the spread of the class centres (eq. 6)."""
+    return np.sqrt(np.einsum("pkg,pkg->p", moments.centres, moments.centres))
+
+
+def within(moments: Moments) -> np.ndarray:
+    """f₂, the spread within classes (eq. 7)."""
+    return np.sqrt(np.einsum("pkk->p", moments.within))
+
+
+def distance(moments: Moments) -> np.ndarray:
+    """D = f₁ / f₂ (eq. 4, 5)."""
+    spread = within(moments)
+    return between(moments) / np.where(spread > 0, spread, np.nan)
+
+
+def lda(moments: Moments) -> np.ndarray:
+    """1 − det W / det(W + B) (Lee, Cook, Klinke and Lumley)."""
+    centres = _sphered(moments)
+    total = np.eye(centres.shape[1]) + (centres * moments.sizes) @ centres.mT
+    with np.errstate(invalid="ignore"):
+        return 1 - 1 / np.linalg.det(total)
+
+
+def pda_ridge(n: int) -> float:
+    """The PDA index is the LDA index with this ridge on W."""
+    return n * PDA_SHRINKAGE / (1 - PDA_SHRINKAGE)
+
+
+def pda(moments: Moments) -> np.ndarray:
+    """1 − det((1 − s)W + nsI) / det((1 − s)(W + B) + nsI) (Lee and Cook)."""
+    ridge = pda_ridge(moments.sizes.sum()) * np.eye(moments.within.shape[1])
+    return lda(moments._replace(within=moments.within + ridge, whitened=False))
+
+
+def pairwise(moments: Moments) -> np.ndarray:
+    """Mean over pairs of classes of Φ(d / 2), d being their Mahalanobis distance under W / n."""
+    _, distances = _gaps(_sphered(moments), moments.sizes)
+    return ndtr(distances / 2).mean(axis=1)
+
+
+def pairwise_slope(moments: Moments) -> np.ndarray:
+    """The gradient of `pairwise` with respect to whitened centres."""
+    gaps, distances = _gaps(moments.centres, moments.sizes)
+    density = np.exp(-(distances**2) / 8) / np.sqrt(8 * np.pi)
+    weights = density * moments.sizes.sum() / np.maximum(distances, 1e-12) / distances.shape[1]
+    return _per_pair(gaps * weights[:, None], _pairs(len(moments.sizes)).T)
+
+
+@cache
+def _pairs(g: int) -> Any:
+    """The g × pairs matrix that subtracts one class from another; sparse if it is large."""
+    identity, (first, second) = sparse.identity(g, format="csc"), np.triu_indices(g, 1)
+    differences = identity[:, first] - identity[:, second]
+    return differences if g > 60 else differences.toarray()
+
+
+def _per_pair(values: np.ndarray, matrix: Any) -> np.ndarray:
+    return (values.reshape(-1, values.shape[2]) @ matrix).reshape(*values.shape[:2], -1)
+
+
+def _gaps(centres: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    gaps = _per_pair(centres, _pairs(len(sizes)))
+    return gaps, np.sqrt(sizes.sum() * np.einsum("pkq,pkq->pq", gaps, gaps))
+
+
+def _sphered(moments: Moments) -> np.ndarray:
+    """The centres in coordinates where W is the identity; NaN where W is singular."""
+    if moments.whitened:
+        return moments.centres
+    scale = np.sqrt(np.einsum("pkk->pk", moments.within))[:, :, None]
+    scale = np.where(scale > 0, scale, 1)
+    values, vectors = np.linalg.eigh(moments.within / scale / scale.mT)
+    values = np.where(values[:, :1] > 1e-10, values, np.nan)
+    return vectors.mT @ (moments.centres / scale) / np.sqrt(values)[:, :, None]
+
+
+INDICES: dict[str, Index] = {"distance": distance, "lda": lda, "pda": pda, "pairwise": pairwise}
+
+
+def find_index(index: str | UserIndex, y: np.ndarray, known: dict[str, Index] = INDICES) -> Index:
+    """An index by name, or a user's `f(Z, y)` applied to each particle in turn."""
+    if callable(index):
+        return lambda m: np.array([float(index(m.points(p), y)) for p in range(len(m.centres))])
+    if index not in known:
+        raise ValueError(f"index must be one of {', '.join(known)} or a function, not {index!r}")
+    return known[index]
+
+
+def class_codes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The classes, and each document's number among them."""
+    check_classification_targets(y)
+    classes, codes = np.unique(y, return_inverse=True)
+    if len(classes) < 2:
+        raise ValueError("a projection needs at least two classes to separate; got one class")
+    return classes, codes
+
+
+def class_sums(X: Any, codes: np.ndarray) -> np.ndarray:
+    """The sum of each class's rows, (g, columns)."""
+    sums = sparse.csr_matrix((np.ones(len(codes)), (codes, np.arange(len(codes))))) @ X
+    return sums.toarray() if sparse.issparse(sums) else sums
+
+
+def scatter(Z: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Class centres about the overall centre, (k, g), and the within-class scatter, (k, k)."""
+    Z = Z - Z.mean(axis=0)
+    centres = class_sums(Z, codes) / np.bincount(codes)[:, None]
+    residuals = Z - centres[codes]
+    return centres.T, residuals.T @ residuals
+
+
+def projection_index(Z: ArrayLike, y: ArrayLike, index: str | UserIndex = "distance") -> float:
+    """An index of points that are already projected, with no ridge; also "f1" and "f2"."""
+    points, labels = check_X_y(np.reshape(Z, (-1, 1)) if np.ndim(Z) == 1 else Z, y, dtype=float)
+    codes = class_codes(labels)[1]
+    centres, spread = scatter(points, codes)
+    moments = Moments(centres[None], spread[None], np.bincount(codes), lambda _: points)
+    value = find_index(index, labels, INDICES | {"f1": between, "f2": within})(moments)[0]
+    if np.isnan(value) and not callable(index):
+        raise ValueError(f"the {index} index is undefined: the within-class scatter is singular")
+    return float(value)
