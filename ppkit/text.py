@@ -9,7 +9,7 @@ import unicodedata
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from itertools import count
 from numbers import Integral
 from typing import Any, NamedTuple, Self
@@ -24,6 +24,8 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sklearn.preprocessing import normalize
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
+
+OPENING = 40  # words: a document tends to say early what it is
 
 _HAN = regex.compile(r"\p{Han}+")
 _UNSEEN = regex.compile("[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f]")  # soft hyphens, joiners
@@ -51,6 +53,7 @@ def _language() -> tuple[frozenset[str], Callable[..., str]]:
     return ENGLISH_STOP_WORDS | stopwordsiso.stopwords("zh"), stemmer.stem
 
 
+@lru_cache(2**18)
 def term_of(word: str) -> str:
     """A word's Porter stem; empty for a stop word."""
     stop_words, stem = _language()
@@ -116,9 +119,9 @@ class TermWeighting(TransformerMixin, BaseEstimator):
         if not isinstance(self.min_df, Integral) or self.min_df < 1:
             raise ValueError(f"min_df must be a whole number of documents, not {self.min_df!r}")
         df = np.bincount(X.indices, minlength=X.shape[1])
-        self.columns_ = np.flatnonzero(df >= self.min_df)
+        self.columns_: np.ndarray = np.flatnonzero(df >= self.min_df)
         smoothing = 0.01 if self.weighting == "tfidf" else 0
-        self.idf_ = np.log(X.shape[0] / df[self.columns_] + smoothing)
+        self.idf_: np.ndarray = np.log(X.shape[0] / df[self.columns_] + smoothing)
         return self
 
     def transform(self, X: sparse.csr_matrix) -> sparse.csr_matrix:
@@ -182,11 +185,13 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
 class FieldVectorizer(TransformerMixin, BaseEstimator):
     """Documents in fields → {field: term matrix}, which `GMKLClassifier` takes as named blocks.
 
-    The input is `corpus.frame`, or a list of {field: text}. A field with no terms is left out.
+    The input is `corpus.frame`, or a list of {field: text}. The first `opening` words of the field
+    "text" become a further field. A field with no terms is left out.
     """
 
-    def __init__(self, vectorizer: TextVectorizer | None = None):
+    def __init__(self, vectorizer: TextVectorizer | None = None, opening: int = OPENING):
         self.vectorizer = vectorizer
+        self.opening = opening
 
     def fit(self, X: Any, y: object = None) -> Self:
         self.fit_transform(X)
@@ -194,7 +199,7 @@ class FieldVectorizer(TransformerMixin, BaseEstimator):
 
     def fit_transform(self, X: Any, y: object = None) -> dict[str, sparse.csr_matrix]:
         self.vectorizers_, blocks = {}, {}
-        for name, texts in _fields(X).items():
+        for name, texts in fields_of(X, self.opening).items():
             vectorizer = clone(self.vectorizer or TextVectorizer())
             if (weights := vectorizer._learn(texts)).shape[1]:
                 self.vectorizers_[name], blocks[name] = vectorizer, weights
@@ -204,14 +209,18 @@ class FieldVectorizer(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> dict[str, sparse.csr_matrix]:
         check_is_fitted(self)
-        fields = _fields(X)
+        fields = fields_of(X, self.opening)
         if missing := [name for name in self.vectorizers_ if name not in fields]:
             raise ValueError(f"these documents lack the fields {missing}")
         return {name: step.transform(fields[name]) for name, step in self.vectorizers_.items()}
 
 
-def _fields(documents: Any) -> pd.DataFrame:
+def fields_of(documents: Any, opening: int = OPENING) -> pd.DataFrame:
+    """A column for each field, and one for the words with which each text opens."""
     frame = pd.DataFrame(documents, dtype=object).fillna("")
     if frame.empty or not all(isinstance(name, str) for name in frame):
         raise ValueError("expected corpus.frame, or a list of {field: text} as from read_page")
+    if opening and "text" in frame and "opening" not in frame:
+        starts = (split_words(str(text)[: 20 * opening])[:opening] for text in frame["text"])
+        frame["opening"] = [b" ".join(words).decode() for words in starts]
     return frame

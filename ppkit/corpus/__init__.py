@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -13,9 +14,9 @@ from ppkit.corpus.model import Corpus, clean_label
 from ppkit.corpus.named import NAMES, read_named
 from ppkit.corpus.tables import read_table, table_from_frame
 
-__all__ = ["NAMES", "Corpus", "Source", "load_corpus", "load_documents", "read_page"]
+__all__ = ["NAMES", "Corpus", "Source", "is_table", "load_corpus", "load_documents", "read_page"]
 
-Source = str | os.PathLike | pd.DataFrame
+Source: TypeAlias = str | os.PathLike | pd.DataFrame
 
 
 def load_corpus(
@@ -53,6 +54,10 @@ def load_documents(
     return corpus
 
 
+def is_table(source: str | os.PathLike) -> bool:
+    return source not in NAMES and not holds_files(Path(source).expanduser())
+
+
 def _read(
     source: Source,
     text: str | Sequence[str] | None,
@@ -70,9 +75,9 @@ def _read(
         raise FileNotFoundError(
             f"{str(source)!r} is neither a file, a folder nor a named corpus ({', '.join(NAMES)})"
         )
-    if not named and not holds_files(path):
+    if is_table(source):
         table = read_table(path, encoding, [*texts, *([label] if label else [])])
         return corpus_from_table(table, texts, label, with_labels)
-    if with_labels and (texts or label):
+    if texts or label:
         raise ValueError(f"{source} is not a table, so the text and label options do not apply")
     return read_named(str(source), headers) if named else read_files(path, encoding, headers)

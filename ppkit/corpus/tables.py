@@ -74,7 +74,7 @@ def _lines(text: str) -> Iterator[str]:
 
 def _json_lines(name: str, text: str) -> Table:
     columns: dict[str, int] = {}
-    header = []
+    header: list[str] = []
 
     def rows() -> Iterator[list[object]]:
         for number, line in enumerate(_lines(text), 1):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ppkit.mkl.kernels import Linear
+from ppkit.mkl.kernels import BATCH, Linear
 from ppkit.mkl.smo import Solution, maximise
 
 _KKT_TOLERANCE = 2e-4
@@ -38,10 +38,12 @@ class Mixture:
     def matrix(self, theta: np.ndarray) -> np.ndarray:
         """The kernel matrix; the next call overwrites it."""
         if not np.array_equal(theta, self._theta):
-            self._K[:], self._theta = 0, theta
-            for family, weights in zip(self.families, np.split(theta, self._ends), strict=True):
-                if weights.any():
-                    family.add_to(self._K, weights)
+            self._theta, batch = theta, max(1, BATCH // len(self._K))
+            for start in range(0, len(self._K), batch):  # a batch stays in the cache
+                self._K[rows := slice(start, start + batch)] = 0
+                for family, weights in zip(self.families, np.split(theta, self._ends), strict=True):
+                    if weights.any():
+                        family.add_to(self._K, weights, rows)
             self._K[np.diag_indices_from(self._K)] += 1 / self.C
         return self._K
 
@@ -65,11 +67,14 @@ class Mixture:
         diagonals = np.vstack([family.diagonals() for family in self.families])
         return (diagonals @ beta - of_ball) / step.ball.value, -of_margin / step.margin.value
 
-    def descend(self, signs: np.ndarray, tol: float = 1e-3) -> Iterator[Step]:
+    def descend(
+        self, signs: np.ndarray, tol: float = 1e-3, hint: np.ndarray | None = None
+    ) -> Iterator[Step]:
         """Projected gradient with a line search, from uniform θ; yield each accepted step.
 
         Kernels differ a thousandfold in size, so the projection is taken in a metric that follows
         the bound's curvature. It ends at `gap` ≤ tol, or above it if no step lowers the bound.
+        `hint`, another SVM's θ, is tried as the first step.
         """
         step = self.solve(np.full(self.size, 1 / self.size), signs)
         metric, previous = None, None
@@ -80,6 +85,11 @@ class Mixture:
             yield (step := step._replace(gap=float(falls.max())))
             if step.gap <= tol:
                 return
+            if hint is not None:
+                trial, hint = self.solve(hint, signs, step), None
+                if trial.bound < step.bound:
+                    step = trial
+                    continue
             sizes += sizes @ step.theta / 10 + 1e-12
             metrics = [np.diag(sizes**2) * np.ptp(slope / sizes)]
             if metric is not None and previous is not None:  # the plain one is the second try

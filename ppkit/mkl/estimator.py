@@ -127,10 +127,10 @@ class GMKLClassifier(ClassifierMixin, BaseEstimator):
         ]
 
     def _train(self, families: list[Linear], codes: np.ndarray) -> np.ndarray:
-        whole, g = Mixture(families, self.C), len(self.classes_)
-        uniform = np.full(whole.size, 1 / whole.size)
+        mixture, g = Mixture(families, self.C), len(self.classes_)
+        uniform = np.full(mixture.size, 1 / mixture.size)
         if self.multiclass == "tree":
-            self.sides_ = decision_tree(whole.matrix(uniform), codes)
+            self.sides_ = decision_tree(mixture.matrix(uniform), codes)
         else:
             self.sides_ = one_against_rest(g)
         duals, seconds = np.zeros((len(self.sides_), len(codes))), []
@@ -138,13 +138,15 @@ class GMKLClassifier(ClassifierMixin, BaseEstimator):
         for dual, sides in zip(duals, self.sides_, strict=True):
             start, rows = time.perf_counter(), np.flatnonzero(sides[codes])
             if len(rows) < len(codes):  # below the tree's root
-                del whole
-                whole = Mixture([family.subset(rows) for family in families], self.C)
+                del mixture  # free its matrices first
+                mixture = Mixture([family.subset(rows) for family in families], self.C)
             signs = sides[codes[rows]].astype(float)
-            if self.weights == "uniform" or whole.size == 1:
-                descents.append([whole.solve(uniform, signs)._replace(gap=0)])
+            if self.weights == "uniform" or mixture.size == 1:
+                descents.append([mixture.solve(uniform, signs)._replace(gap=0)])
             else:
-                descents.append(list(islice(whole.descend(signs, self.tol), self.max_iter + 1)))
+                hint = descents[-1][-1].theta if descents and self.multiclass == "ovr" else None
+                steps = mixture.descend(signs, self.tol, hint)
+                descents.append(list(islice(steps, self.max_iter + 1)))
             dual[rows] = descents[-1][-1].margin.u
             seconds.append(time.perf_counter() - start)
         ends = [steps[-1] for steps in descents]

@@ -6,11 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg.blas import saxpy
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from ppkit.compiled import compiled
 
-BATCH = 2**22  # kernel values worked on at a time
+BATCH = 2**20  # kernel values worked on at a time
 _SHIFT = np.int32(13)  # a float32 without its last 13 bits numbers 1,024 pieces per octave
 
 
@@ -27,9 +28,9 @@ class Linear:
         part.matrix = self.matrix[np.ix_(rows, rows)]
         return part
 
-    def add_to(self, K: np.ndarray, theta: np.ndarray) -> None:
-        """K += Σ θₘKₘ."""
-        _add_scaled(K, self.matrix, np.float32(theta[0]))
+    def add_to(self, K: np.ndarray, theta: np.ndarray, rows: slice) -> None:
+        """K += Σ θₘKₘ, in these rows."""
+        saxpy(self.matrix[rows].ravel(), K[rows].ravel(), a=theta[0])
 
     def diagonals(self) -> np.ndarray:
         return self.matrix.diagonal()[None]
@@ -57,8 +58,8 @@ class Gaussians(Linear):
         self.names = [f"σ={sigma:g}" for sigma in sigmas]
         self._table = _Table(sigmas, self.matrix.max())
 
-    def add_to(self, K: np.ndarray, theta: np.ndarray) -> None:
-        self._table.add_to(K, self.matrix, theta)
+    def add_to(self, K: np.ndarray, theta: np.ndarray, rows: slice) -> None:
+        self._table.add_to(K[rows], self.matrix[rows], theta)
 
     def diagonals(self) -> np.ndarray:
         return np.zeros((len(self.names), len(self.matrix)))
@@ -76,7 +77,7 @@ class Gaussians(Linear):
         farthest = 2 * sum(row_norms(part, squared=True).max() for part in (X, support))
         table, result = _Table(sigmas, farthest), np.zeros((X.shape[0], len(duals)))
         mixes, mix_of = np.unique(theta, axis=0, return_inverse=True)
-        batch = max(1, 2 * BATCH // support.shape[0])
+        batch = max(1, 8 * BATCH // support.shape[0])
         for start in range(0, len(result), batch):
             distances = _between(X[start : start + batch], support, distances=True)
             for number, mix in enumerate(mixes):
@@ -115,7 +116,7 @@ def _between(X: Any, Y: Any, distances: bool) -> np.ndarray:
     x_norms, y_norms = row_norms(X, squared=True), row_norms(Y, squared=True)
     if max(x_norms.max(), y_norms.max()) > 1e30:
         raise ValueError("these values overflow float32; scale the features")
-    batch = max(1, BATCH // 16 // Y.shape[0])
+    batch = max(1, BATCH // 4 // Y.shape[0])
     for start in range(0, len(result), batch):
         rows = slice(start, start + batch)
         block = safe_sparse_dot(X[rows], columns, dense_output=True)
@@ -128,13 +129,6 @@ def _between(X: Any, Y: Any, distances: bool) -> np.ndarray:
     if distances and own:
         np.fill_diagonal(result, 0)
     return result
-
-
-@compiled
-def _add_scaled(K: np.ndarray, matrix: np.ndarray, factor: float) -> None:
-    for i in range(len(K)):
-        for j in range(len(K)):
-            K[i, j] += factor * matrix[i, j]
 
 
 @compiled(fastmath={"reassoc"})

@@ -34,7 +34,10 @@ def maximise(
         highest, lowest = -may_rise.min(), may_fall.min()
         if converged := bool(highest - lowest <= tol):
             break
-        worst = np.unique([np.argpartition(side, half - 1)[:half] for side in (may_rise, may_fall)])
+        chosen = np.zeros(n, bool)
+        for side in (may_rise, may_fall):
+            chosen[side.argpartition(half - 1)[:half]] = True
+        worst = chosen.nonzero()[0]
         before = u[worst]
         _exchange(K, worst, u, slope[worst], positive[worst], max(tol / 2, (highest - lowest) / 10))
         _subtract_rows(slope, K, worst, u[worst] - before)
@@ -43,11 +46,18 @@ def maximise(
 
 @compiled
 def _subtract_rows(slope: np.ndarray, K: np.ndarray, rows: np.ndarray, amounts: np.ndarray) -> None:
+    """slope −= Σ amounts[i] · K[rows[i]], four rows at a time to keep the memory busy."""
+    held, scales, count = np.zeros(4, np.int64), np.zeros(4), 0
     for i in range(len(rows)):
-        row, amount = K[rows[i]], amounts[i]
-        if amount != 0:
-            for j in range(len(row)):
-                slope[j] -= amount * row[j]
+        if amounts[i] != 0:
+            held[count], scales[count] = rows[i], amounts[i]
+            count += 1
+        if count == 4 or i == len(rows) - 1:
+            a, b, c, d = K[held[0]], K[held[1]], K[held[2]], K[held[3]]
+            p, q, r, s = scales[0], scales[1], scales[2], scales[3]
+            for j in range(len(slope)):
+                slope[j] -= (p * a[j] + q * b[j]) + (r * c[j] + s * d[j])
+            scales[:], count = 0, 0
 
 
 @compiled

@@ -1,4 +1,4 @@
-"""Projection pursuit (paper 1). An index scores, a space holds the particles, a search moves them."""
+"""Projection pursuit (paper 1): an index scores particles, a space holds them, a search moves."""
 
 from ppkit.pursuit.estimator import ProjectionPursuit
 from ppkit.pursuit.indices import projection_index

@@ -1,4 +1,4 @@
-"""The archive of non-dominated positions (§3.2). Objectives are f₁, maximised, and f₂, minimised."""
+"""The archive of non-dominated positions (§3.2). f₁ is maximised, and f₂ minimised."""
 
 from typing import NamedTuple
 

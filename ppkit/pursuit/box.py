@@ -129,7 +129,7 @@ def _project(
                     block[term, particle] = weights[term]
         for i in range(len(starts) - 1):
             entries = slice(starts[i], starts[i + 1])
-            _weighted_sum(Z[axis, i], table, terms[entries], values[entries])
+            _weighted_sum(Z[axis, i], table, terms[entries], values[entries])  # type: ignore[call-arg]
 
 
 @compiled

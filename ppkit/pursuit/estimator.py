@@ -28,7 +28,7 @@ from ppkit.pursuit.searches import (
 from ppkit.pursuit.space import Space
 
 # Whatever compares or shows searches uses one start and no gradient stage.
-SEARCH_ONLY = {"n_restarts": 1, "polish": False, "refine": False}
+SEARCH_ONLY: dict[str, Any] = {"n_restarts": 1, "polish": False, "refine": False}
 _AUTO_RESTARTS = 32
 _SEARCHES = SEARCHES | {"exact": exact}
 

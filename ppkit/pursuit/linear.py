@@ -110,7 +110,7 @@ class Centred:
 
 
 def signs(rows: np.ndarray) -> np.ndarray:
-    """A column of ±1 that makes each row's largest entry positive. LAPACK builds differ in signs."""
+    """A column of ±1 that makes each row's largest entry positive. LAPACK builds differ."""
     largest = np.take_along_axis(rows, np.abs(rows).argmax(axis=1)[:, None], axis=1)
     return np.where(largest < 0, -1, 1)
 

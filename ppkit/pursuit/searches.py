@@ -171,7 +171,7 @@ def mcpso(swarm: Swarm) -> Iterator[Generation]:
 
 
 def ga(swarm: Swarm) -> Iterator[Generation]:
-    """A real-coded genetic algorithm: tournaments, blend crossover, shrinking mutation, one elite."""
+    """A genetic algorithm: tournaments, blend crossover, shrinking mutation, one elite."""
     positions, rng, n = swarm.start(), swarm.rng, swarm.n_particles
     memory = _Memory(positions)
     for size in swarm.cooling(1, 0.02):

@@ -20,7 +20,7 @@ class Space(Protocol):
         """Bring moved positions back into the space, perhaps in place."""
 
     def align(self, leaders: np.ndarray, positions: np.ndarray) -> np.ndarray:
-        """Of the positions that are the same projection as a leader, the nearest to its particle."""
+        """Each leader in the form, of those that project alike, nearest to its particle."""
 
     def moments(self, positions: np.ndarray) -> Moments:
         """What an index needs."""

@@ -1,0 +1,3 @@
+from ppkit.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,101 @@
+"""The command line's options and errors. `commands` does the work, and is imported only then."""
+
+import argparse
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from ppkit import __version__
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see --help)\n")
+
+
+def _whole(least: int, most: int = 2**31) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not least <= int(text) <= most:
+            raise argparse.ArgumentTypeError(f"must be from {least} to {most}, not {text}")
+        return int(text)
+
+    return number
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def build_parser() -> argparse.ArgumentParser:
+    shared = _Parser(add_help=False)
+    add = shared.add_argument
+    add("--out", type=Path, metavar="DIR", help="where to write (default: under results/)")
+    add("--seed", type=_whole(0), default=0, help="for folds and swarms (default: 0)")
+    add("--jobs", type=_whole(-64, 1024), help="folds at a time (default: the cores, up to 4)")
+    add = shared.add_argument_group("reading").add_argument
+    add("--text", action="append", metavar="NAME", help="a table's text column; may be repeated")
+    add("--label", metavar="NAME", help="a table's label column")
+    add("--classes", type=_names, metavar="A,B", help="keep only these classes")
+    add("--encoding", help="of files that declare none (default: UTF-8)")
+    study = _Parser(add_help=False, parents=[shared])
+    study.add_argument("--folds", type=_whole(1, 1000), help="default: 10 for Table 1, else 5")
+    study.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
+
+    about = "Projection pursuit and multiple kernel learning for text."
+    parser = _Parser(prog="ppkit", description=about)
+    parser.add_argument("--version", action="version", version=__version__)
+    command = parser.add_subparsers(dest="command", required=True).add_parser
+    source = "a folder, archive or table, or comp, comp-full, newsgroups, thucnews or webkb"
+    methods = "pursuit, gmkl, gmkl-uniform, gmkl-fields, linear-svm"
+
+    add = command("reproduce", parents=[study], help="rerun the papers' experiments").add_argument
+    add("--study", choices=["table1", "kernels", "claims"], default="table1")
+    add("--corpus", dest="source", default="comp", help=f"{source} (default: comp, built in)")
+    add("--generations", type=_whole(1), default=500, help="of the paper's searches (default: 500)")
+    add("--repeats", type=_whole(1, 1000), default=2, help="seeds for the claims (default: 2)")
+
+    add = command("evaluate", parents=[study], help="compare methods on a corpus").add_argument
+    add("source", metavar="SOURCE", help=source)
+    add("--methods", type=_names, metavar="A,B", help=f"of {methods} (default: all)")
+    add("--train-size", type=_whole(1), metavar="N", help="random splits, with N for training")
+
+    add = command("classify", parents=[shared], help="label new documents").add_argument
+    add("source", metavar="TRAIN", help=source)
+    add("new", metavar="NEW", help="the documents to label")
+    add("--method", help=f"one of {methods} (default: gmkl-fields; if too large, linear-svm)")
+    add("--new-encoding", help="of NEW, if it is not that of TRAIN")
+    add("--new-text", action="append", metavar="NAME", help="NEW's text column, if it differs")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = build_parser()
+    options = parser.parse_args(argv)
+    if options.jobs == 0:
+        parser.error("argument --jobs: must not be 0")
+    if reconfigure := getattr(sys.stdout, "reconfigure", None):
+        reconfigure(errors="backslashreplace")  # a label that the terminal cannot show
+    try:
+        from ppkit import commands
+
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _say(message)
+            commands.run(options, argv)
+    except KeyboardInterrupt:
+        resumes = options.command == "reproduce"
+        _say("interrupted" + "; the same command resumes from the finished folds" * resumes)
+        return 130
+    except (ValueError, OSError) as error:
+        _say(error)
+        return 1
+    except Exception as error:  # out of memory, a worker killed, a file that breaks its parser
+        _say(f"{type(error).__name__}: {error}")
+        return 1
+    return 0
+
+
+def _say(message: object) -> None:
+    print("ppkit:", *str(message).split(), file=sys.stderr)

@@ -1,0 +1,1 @@
+"""Cross-validation, the papers' experiments, and the published numbers."""
