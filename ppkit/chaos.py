@@ -12,12 +12,18 @@ V, A, R = 400, 12.6695, 3  # the paper's constants
 # stream(rows, columns) gives float32 numbers in [0, 1].
 Stream = Callable[[int, int], np.ndarray]
 
-_ORBITS = 1024
-# Taylor's series for sin(2πs), exact to rounding for |s| ≤ 1/4. Unlike a library cosine it
-# vectorises, and gives the same bits on every machine.
-_SINE = tuple(
-    (-1) ** i * math.prod([2 * math.pi] * (2 * i + 1)) / math.factorial(2 * i + 1)
-    for i in range(10)
+_ORBITS = 1000
+# The odd coefficients of Chebyshev's approximation to sin(2πs), exact to rounding for |s| ≤ 1/4.
+# Unlike a library cosine it vectorises, and gives the same bits on every machine.
+_SINE = (
+    6.28318530717958,
+    -41.34170224039508,
+    81.60524927502529,
+    -76.70585964739314,
+    42.05868830240238,
+    -15.094471554054136,
+    3.8169967608105932,
+    -0.6909330342703184,
 )
 
 
@@ -34,7 +40,7 @@ def _advance(
                 c, s2 = _SINE, s * s
                 s4 = s2 * s2  # Estrin's scheme, whose parts do not wait for each other
                 low = c[0] + c[1] * s2 + (c[2] + c[3] * s2) * s4
-                high = c[4] + c[5] * s2 + (c[6] + c[7] * s2) * s4 + (c[8] + c[9] * s2) * (s4 * s4)
+                high = c[4] + c[5] * s2 + (c[6] + c[7] * s2) * s4
                 y[i] = s * (low + high * (s4 * s4)) + damping * y[i]  # eq. 2
             for i in range(len(target)):
                 moved = x[i] + v + a * y[i]
@@ -68,6 +74,17 @@ def _orbit(
     return xs, ys
 
 
+def lyapunov(v: float = V, a: float = A, r: float = R) -> float:
+    """How fast neighbouring orbits part, per step. The map is chaotic where this is positive."""
+    dx, dy, total = 0.6, 0.8, 0.0
+    states = zaslavskii(2200, v=v, a=a, r=r)[0][200:]
+    for slope in (-2 * np.pi * np.sin(2 * np.pi * states)).tolist():
+        dy = slope * dx + math.exp(-r) * dy
+        size = math.hypot(dx := dx + a * dy, dy)
+        dx, dy, total = dx / size, dy / size, total + math.log(size)
+    return total / len(states)
+
+
 def chaotic_stream(rng: np.random.Generator, v: float = V, a: float = A, r: float = R) -> Stream:
     """Values of x from a thousand orbits; down each column they are successive states."""
     constants = _constants(v, a, r)
@@ -82,12 +99,26 @@ def chaotic_stream(rng: np.random.Generator, v: float = V, a: float = A, r: floa
     return draw
 
 
+@compiled
+def _xoshiro(
+    s0: np.ndarray, s1: np.ndarray, s2: np.ndarray, s3: np.ndarray, out: np.ndarray
+) -> None:
+    """Blackman and Vigna's xoshiro128+, many generators side by side."""
+    for start in range(0, len(out), len(s0)):
+        target = out[start : start + len(s0)]
+        for i in range(len(target)):
+            a, b, c, d = s0[i], s1[i], s2[i] ^ s0[i], s3[i] ^ s1[i]
+            target[i] = np.float32(np.int32(np.uint32(a + s3[i]) >> 8)) * np.float32(2.0**-24)
+            s0[i], s1[i], s2[i], s3[i] = a ^ d, b ^ c, c ^ (b << 9), (d << 11) | (d >> 21)
+
+
 def uniform_stream(rng: np.random.Generator) -> Stream:
-    """Ordinary random numbers. Sixteen bits each are plenty for a swarm, and much faster."""
+    """Ordinary random numbers. NumPy's own would take half of a swarm's time."""
+    state = rng.integers(1, 2**32, (4, _ORBITS), np.uint32)
 
     def draw(rows: int, columns: int) -> np.ndarray:
-        bits = rng.bit_generator.random_raw(rows * columns // 4 + 1).view(np.uint16)
-        return bits[: rows * columns].reshape(rows, columns) * np.float32(1 / 65535)
+        _xoshiro(*state, out := np.empty(rows * columns, np.float32))
+        return out.reshape(rows, columns)
 
     return draw
 

@@ -54,7 +54,8 @@ class Mixture:
             half_diagonal = K.diagonal().astype(float) / 2
             reach = (half_diagonal + half_diagonal[0] - K[0]).max()  # between R²/2 and 2R²
             start = warm.ball.u if warm else np.eye(1, n)[0]
-            self._balls[key] = maximise(K, half_diagonal, np.ones(n), start, _KKT_TOLERANCE * reach)
+            tol = _KKT_TOLERANCE * reach / 20  # each β is small, so it needs more digits
+            self._balls[key] = maximise(K, half_diagonal, np.ones(n), start, tol)
         return Step(theta, margin, self._balls[key])
 
     def slopes(self, step: Step) -> tuple[np.ndarray, np.ndarray]:

@@ -131,8 +131,8 @@ class ProjectionPursuit(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         self.index_value_ = last.score
         self.front_ = last.archive.objectives if last.archive else None
 
-    def begin(self, X: Any, y: Any, space: Space | None = None) -> Run:
-        """Set up the search without running it. `space` reuses one built on the same data."""
+    def begin(self, X: Any, y: Any, spaces: dict[tuple, Space] | None = None) -> Run:
+        """Set up the search without running it. Runs on the same data may share `spaces`."""
         self._check_settings()
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=float, ensure_min_samples=2)
         if self.n_components > X.shape[1]:
@@ -141,14 +141,16 @@ class ProjectionPursuit(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         data, index, ridge = Centred(working_copy(X)), find_index(self.index, y), self.ridge
         self._stages(data)
         k = 1 if self.from_archive else self.n_components
-        if self.space == "box":
-            space = space or BoxSpace(data.X, codes)
-        else:
-            if self.index == "pda":
-                index, ridge = lda, pda_ridge(len(y))
-            ladder = RIDGE_LADDER[:1] if self._is_default_problem() else RIDGE_LADDER
-            space = space or RidgeSpace(data, codes, ridge, ladder)
-        if isinstance(space, RidgeSpace):
+        if (self.space, self.index) == ("ridge", "pda"):
+            index, ridge = lda, pda_ridge(len(y))
+        ladder = RIDGE_LADDER[:1] if self._is_default_problem() else RIDGE_LADDER
+        spaces = {} if spaces is None else spaces
+        if (key := (self.space, ridge, ladder)) not in spaces:
+            boxed = self.space == "box"
+            spaces[key] = (
+                BoxSpace(data.X, codes) if boxed else RidgeSpace(data, codes, ridge, ladder)
+            )
+        if isinstance(space := spaces[key], RidgeSpace):
             k = min(k, space.rank)
         seed = self.random_state
         rng, numbers = np.random.default_rng(

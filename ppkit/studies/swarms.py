@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics.pairwise import rbf_kernel
+from scipy import sparse
+from sklearn import config_context
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
+from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from ppkit.pursuit.estimator import SEARCH_ONLY, ProjectionPursuit
 from ppkit.studies import published
@@ -28,6 +30,7 @@ LIBSVM_NOTE = (
     "LIBSVM as printed has γ = 1 / terms, so small that the model rests on its bias: its score "
     "turns on whether the classes are exactly equal in size. Repaired, γ = 1."
 )
+_LARGEST_MAP = 6_000  # documents; past it a map's kernel is not precomputed
 _LARGEST_KERNEL = 20_000  # documents; past it LIBSVM's rows are left out
 
 
@@ -43,15 +46,35 @@ def settings_of(model: str) -> dict[str, Any]:
 
 
 def libsvm(train: Any, labels: np.ndarray, test: Any, gamma: float) -> np.ndarray:
-    """LIBSVM on all terms. A precomputed kernel gives the same model many times faster."""
+    """LIBSVM with an RBF kernel. Precomputing it gives the same model several times faster."""
 
     def kernel(rows: Any) -> np.ndarray:
         values = np.empty((rows.shape[0], train.shape[0]))
-        for start in range(0, len(values), 1000):
-            values[start : start + 1000] = rbf_kernel(rows[start : start + 1000], train, gamma)
+        for start in range(0, len(values), 64):
+            block = squared_distances(rows[start : start + 64]) * np.float32(-gamma)
+            values[start : start + 64] = np.exp(block, out=block)
         return values
 
-    return SVC(kernel="precomputed").fit(kernel(train), labels).predict(kernel(test))
+    def squared_distances(rows: Any) -> np.ndarray:
+        if sparse.issparse(rows):
+            products = safe_sparse_dot(rows, columns, dense_output=True)
+            return row_norms(rows, squared=True)[:, None] + norms - 2 * products
+        # A few coordinates: float32 is what LIBSVM keeps of a kernel anyway.
+        pairs = zip(rows.T.astype(np.float32), columns, strict=True)
+        return np.add.reduce([np.square(own[:, None] - others) for own, others in pairs])
+
+    columns = train.T.tocsr() if sparse.issparse(train) else np.array(train.T, "f4", order="C")
+    norms = row_norms(train, squared=True)
+    with config_context(assume_finite=True):
+        return SVC(kernel="precomputed").fit(kernel(train), labels).predict(kernel(test))
+
+
+def classify_points(train: np.ndarray, labels: np.ndarray, test: np.ndarray) -> np.ndarray:
+    """Table 1's classifier: LIBSVM's defaults on standardised coordinates."""
+    scale = StandardScaler().fit(train).transform
+    if len(train) > _LARGEST_MAP:
+        return MapClassifier().fit(scale(train), labels).predict(scale(test))
+    return libsvm(scale(train), labels, scale(test), 1 / train.shape[1])
 
 
 def _predictions(
@@ -70,7 +93,7 @@ def _predictions(
         settings = settings_of(model)
         return model.partition("_")[0], 1 if settings["from_archive"] else settings["n_components"]
 
-    space = None
+    spaces: dict[tuple, Any] = {}
     for _, readings in groupby(
         sorted(set(models) - {"LIBSVM"}, key=lambda m: (search_of(m), m)), search_of
     ):
@@ -82,15 +105,13 @@ def _predictions(
                 n_generations=generations,
                 random_state=seed_of(split),
                 **settings_of(model) | SEARCH_ONLY,
-            ).begin(train, y, space)
-            space, last = run.swarm.space, last or deque(run, maxlen=1)[0]
+            ).begin(train, y, spaces)
+            last = last or deque(run, maxlen=1)[0]
             if run.from_archive and last.archive and len(last.archive.scores) < run.n_components:
                 yield model, None
                 continue
             components = run.components(run.directions(last)).T
-            scaler = StandardScaler().fit(points := train @ components)
-            classifier = MapClassifier().fit(scaler.transform(points), y)
-            yield model, classifier.predict(scaler.transform(test @ components))
+            yield model, classify_points(train @ components, y, test @ components)
 
 
 def score_models(

@@ -1,0 +1,121 @@
+"""What every widget shares: controls, one picture, and work that gives way to the next change."""
+
+import html
+import io
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import ipywidgets as widgets
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+from ppkit.display.style import RED, use_style
+
+_WORKER = ThreadPoolExecutor(1, "ppkit-panel")  # keeps the kernel free to hear the next change
+_SETTLE = 0.02  # seconds for the rest of a burst of changes to arrive
+_WIDTH = "270px"
+
+
+def slider(label: str, value: float, low: float, high: float, step: float = 1) -> Any:
+    kind = widgets.IntSlider if isinstance(step, int) else widgets.FloatSlider
+    return kind(value, min=low, max=high, step=step, description=label, layout={"width": _WIDTH})
+
+
+def menu(label: str, options: Any, value: object = None) -> Any:
+    control = widgets.Dropdown(options=options, description=label, layout={"width": _WIDTH})
+    control.value = value or control.value
+    return control
+
+
+def row(*children: Any) -> Any:
+    return widgets.HBox(children, layout={"flex_flow": "row wrap"})
+
+
+def paragraph(text: object, colour: str = "inherit") -> str:
+    style = f"margin:2px 0;line-height:1.4;white-space:pre-wrap;color:{colour}"
+    return f'<p style="{style}">{html.escape(str(text))}</p>'
+
+
+class Panel:
+    """A subclass gives `controls` and `draw`; and `work`, if it has something slow to do first."""
+
+    def __init__(
+        self, controls: dict[str, Any], size: tuple[float, float] = (10, 3.3), plots: int = 2
+    ):
+        use_style()
+        self.controls = controls
+        self.figure = Figure(size, dpi=96, layout="none")  # an automatic layout is too slow
+        self._canvas = FigureCanvasAgg(self.figure)
+        margins = {"left": 0.07, "right": 0.98, "bottom": 0.6 / size[1], "top": 0.91, "wspace": 0.3}
+        self.axes = list(self.figure.subplots(1, plots, gridspec_kw=margins, squeeze=False)[0])
+        self.image = widgets.Image(layout={"max_width": "100%", "object_fit": "contain"})
+        self.status = widgets.HTML().add_class("ppkit-status")
+        self.progress = widgets.FloatProgress(
+            max=1, layout={"visibility": "hidden", "height": "8px"}
+        )
+        self.view = widgets.VBox([row(*controls.values()), self.progress, self.image, self.status])
+        self.view.add_class("ppkit-panel")
+        self._requests = 0
+        for control in controls.values():
+            control.observe(self.refresh, "value")
+
+    def work(self, **values: Any) -> Iterator[float]:
+        """Yield the share done, often; a newer change stops it at the next yield."""
+        yield 1
+
+    def draw(self, *args: Any, **values: Any) -> str:
+        """Draw on the empty axes, and return the status as HTML."""
+        raise NotImplementedError
+
+    def refresh(self, _: object = None) -> None:
+        self._requests += 1
+        self._latest = _WORKER.submit(self._update, self._requests, time.monotonic())
+
+    def set(self, **values: Any) -> "Panel":
+        """Move controls from code, and wait for the picture."""
+        for name, value in values.items():
+            self.controls[name].value = value
+        self.refresh()
+        self._latest.result()
+        return self
+
+    def _update(self, request: int, asked: float) -> None:
+        time.sleep(max(0, asked + _SETTLE - time.monotonic()))
+        if request != self._requests:
+            return
+        values = {name: control.value for name, control in self.controls.items()}
+        try:
+            next_report = time.monotonic() + 0.3
+            for done in self.work(**values):
+                if request != self._requests:
+                    return
+                if time.monotonic() > next_report:
+                    self.progress.value, self.progress.layout.visibility = done, "visible"
+                    next_report = time.monotonic() + 0.1
+            for ax in self.axes:
+                _wipe(ax)
+            status = self.draw(**values)
+            self._canvas.print_png(picture := io.BytesIO(), pil_kwargs={"compress_level": 1})
+            self.image.value, self.image.layout.visibility = picture.getvalue(), "visible"
+        except Exception as error:  # raised in this thread, it would reach nobody
+            status = paragraph(f"This cannot run: {error}", RED)
+            self.image.layout.visibility = "hidden"  # it belongs to other settings
+        self.status.value, self.progress.layout.visibility = status, "hidden"
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
+        """The live view, with a still picture for readers who have no kernel."""
+        still = {"image/png": bytes(picture)} if (picture := self.set().image.value) else {}
+        return self.view._repr_mimebundle_() | still | {"text/plain": f"<{type(self).__name__}>"}
+
+
+def _wipe(ax: Axes) -> None:
+    """Like `ax.clear`, but keeping the ticks, which are slow to build."""
+    for artist in [*ax.lines, *ax.collections, *ax.patches, *ax.images, *ax.texts, ax.get_legend()]:
+        if artist:
+            artist.remove()
+    ax.containers.clear()
+    ax.relim()
+    ax.set_autoscale_on(True)

@@ -1,0 +1,185 @@
+"""The small widgets of notebooks 02, 03, 04 and 08."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.patches import Circle
+from sklearn.datasets import make_moons
+
+from ppkit import chaos
+from ppkit.display.panel import Panel, menu, paragraph, slider
+from ppkit.display.plots import plot_convergence, plot_map
+from ppkit.display.style import BLACK, BLUE, GREY, PALETTE, RED, class_names, class_style
+from ppkit.mkl.bound import Mixture
+from ppkit.mkl.kernels import Gaussians
+from ppkit.pursuit import ProjectionPursuit, projection_index
+from ppkit.pursuit.indices import INDICES
+from ppkit.pursuit.searches import SEARCHES
+
+
+class Attractor(Panel):
+    """The Zaslavskii map's states, and the histogram of the x that a swarm is given."""
+
+    def __init__(self) -> None:
+        v, a = slider("v", chaos.V, 400, 401, 0.05), slider("a", chaos.A, 0, 15, 0.0005)
+        super().__init__({"v": v, "a": a, "r": slider("r", chaos.R, 0, 6, 0.1)})
+
+    def draw(self, v: float, a: float, r: float) -> str:
+        x, y = (states[200:] for states in chaos.zaslavskii(20_200, v=v, a=a, r=r))
+        exponent, (left, right) = chaos.lyapunov(v, a, r), self.axes
+        left.plot(x[:6000], y[:6000], ".", ms=1.5 if exponent > 0.05 else 6, color=BLUE)
+        left.set(xlabel="x", ylabel="y", xlim=(0, 1), title="States")
+        right.stairs(*np.histogram(x, 50, (0, 1), density=True), fill=True, color=BLUE)
+        right.axhline(1, color=BLACK, ls="--", lw=1)
+        right.set(xlabel="x", ylabel="density", title="Histogram (dashed: uniform)")
+        verdict = "chaotic" if exponent > 0.05 else "not chaotic, so its numbers settle or repeat"
+        return paragraph(f"Lyapunov exponent {exponent:.2f}: {verdict}.")
+
+
+class Direction(Panel):
+    """A direction turned by hand through labelled points in a plane."""
+
+    def __init__(self, points: np.ndarray, labels: np.ndarray):
+        self._points, self._labels = points - points.mean(axis=0), np.asarray(labels)
+        self._angles = np.arange(181)
+        self._curves = {
+            index: [projection_index(self._project(a), labels, index) for a in self._angles]
+            for index in INDICES
+        }
+        super().__init__({"angle": slider("angle, °", 20, 0, 180)}, (11, 3.4), 3)
+
+    def _project(self, angle: float) -> np.ndarray:
+        return self._points @ [np.cos(np.radians(angle)), np.sin(np.radians(angle))]
+
+    def draw(self, angle: int) -> str:
+        plane, line, curves = self.axes
+        plot_map(self._points, self._labels, (), plane, title="The direction", legend=False)
+        reach, turn = 1.1 * np.abs(self._points).max(), np.radians(angle)
+        plane.axline((0, 0), (np.cos(turn), np.sin(turn)), color=BLACK)
+        plane.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
+        z, classes = self._project(angle), np.unique(self._labels)
+        for i, (label, name) in enumerate(zip(classes, class_names(classes), strict=True)):
+            counts, edges = np.histogram(z[self._labels == label], 30, (-reach, reach))
+            line.stairs(
+                counts, edges, fill=True, alpha=0.6, color=class_style(i)["color"], label=name
+            )
+        line.set(xlabel="position along the direction", ylabel="documents", title="Projected")
+        line.margins(y=0.4)
+        line.legend(loc="upper left", fontsize=7)
+        for colour, style, (index, values) in zip(
+            PALETTE[3:], ("-", "--", "-.", ":"), self._curves.items(), strict=False
+        ):
+            scaled = (values - np.min(values)) / np.ptp(values)
+            curves.plot(
+                self._angles,
+                scaled,
+                color=GREY if index == "pairwise" else colour,
+                ls=style,
+                label=index,
+            )
+        curves.axvline(angle, color=BLACK)
+        curves.set(
+            xlabel="angle, °", ylabel="index, worst to best", title="Each index", ylim=(0, 1.35)
+        )
+        curves.legend(loc="upper center", ncols=2, fontsize=7)
+        values = {name: projection_index(z, self._labels, name) for name in ("f1", "f2", *INDICES)}
+        return paragraph(",  ".join(f"{name} = {value:.3f}" for name, value in values.items()))
+
+
+class Landscape(Panel):
+    """Particles over the pairwise index. A direction in three dimensions is two angles."""
+
+    def __init__(self, X: np.ndarray, labels: np.ndarray):
+        self._data, self._spaces, self._settings = (X, labels), dict[tuple, Any](), dict[str, Any]()
+        swarm = ProjectionPursuit(1).begin(X, labels, self._spaces).swarm
+        if len(swarm.start()[0, 0]) != 3:
+            raise ValueError("a landscape needs three features and at least four classes")
+        turn, tilt = np.radians(np.meshgrid(np.linspace(-90, 90, 91), np.linspace(-90, 90, 91)))
+        grid = np.stack(
+            [np.cos(tilt) * np.cos(turn), np.cos(tilt) * np.sin(turn), np.sin(tilt)], -1
+        )
+        self._heights = swarm.score(grid.reshape(-1, 1, 3)).reshape(turn.shape)
+        controls = {
+            "search": menu("search", [name for name in SEARCHES if not name.startswith("mo")]),
+            "shown": slider("generation", 4, 1, 60),
+            "n_particles": slider("particles", 21, 4, 60),
+            "inertia": slider("inertia", 0.6, 0, 1.2, 0.05),
+            "random_state": slider("seed", 0, 0, 99),
+        }
+        super().__init__(controls, (10, 4))
+
+    def work(self, **values: Any) -> Iterator[float]:
+        del values["shown"]
+        if values != self._settings:
+            run = ProjectionPursuit(1, n_generations=60, **values).begin(*self._data, self._spaces)
+            self._generations, self._settings = list(run), values
+        yield 1
+
+    def draw(self, shown: int, **_: Any) -> str:
+        (ground, history), state = self.axes, self._generations[shown - 1]
+        ground.imshow(self._heights, extent=(-90, 90, -90, 90), origin="lower", aspect="auto")
+        ground.plot(*_angles(state.positions[:, 0]), "o", color="white", mec=BLACK, ms=6)
+        ground.plot(*_angles(state.best), "*", color=RED, mec="white", ms=15)
+        title = "Pairwise index (bright is high), particles, and their best ★"
+        ground.set(xlabel="turn, °", ylabel="tilt, °", title=title, xlim=(-90, 90), ylim=(-90, 90))
+        scores = [generation.score for generation in self._generations[:shown]]
+        plot_convergence(scores, self._heights.max(), history, color=BLUE, marker=".")
+        history.set(xlim=(0, 60), title="Best so far (dashed: the grid's highest point)")
+        return paragraph(
+            f"Generation {shown}: best {state.score:.4f} of {self._heights.max():.4f}."
+        )
+
+
+def _angles(directions: np.ndarray) -> np.ndarray:
+    x, y, z = (directions * np.where(directions[:, :1] < 0, -1, 1)).T
+    return np.degrees([np.arctan2(y, x), np.arcsin(np.clip(z, -1, 1))])
+
+
+class KernelWeights(Panel):
+    """Three Gaussians mixed by hand on two moons, with the ball, the margin and the bound."""
+
+    SIGMAS = (0.1, 0.5, 3)
+
+    def __init__(self) -> None:
+        self._X, classes = make_moons(120, noise=0.15, random_state=0)
+        self._signs = 2.0 * classes - 1
+        self._mixture = Mixture([Gaussians(self._X, self.SIGMAS)], C=10)
+        self.learnt = list(self._mixture.descend(self._signs))[-1]
+        controls = {f"w{i}": slider(f"σ = {s}", 0.5, 0, 1, 0.01) for i, s in enumerate(self.SIGMAS)}
+        super().__init__(controls, (11, 3.4), 3)
+
+    def draw(self, **weights: float) -> str:
+        theta, (plane, ball, bars) = np.array(list(weights.values())), self.axes
+        if not theta.any():
+            raise ValueError("give at least one kernel some weight")
+        step = self._mixture.solve(theta / theta.sum(), self._signs)
+        xs, ys = np.meshgrid(np.linspace(-1.6, 2.6, 70), np.linspace(-1.2, 1.7, 50))
+        grid, duals = np.column_stack([xs.ravel(), ys.ravel()]), step.margin.u[None]
+        f = (
+            Gaussians.expand(grid, self._X, step.theta[None], duals, self.SIGMAS)
+            + step.margin.offset
+        )
+        plane.contour(xs, ys, f.reshape(xs.shape), [-1, 0, 1], colors=[GREY, BLACK, GREY])
+        plot_map(self._X, self._signs, (), plane, title="Boundary and margins", legend=False)
+
+        # In kernel space: each point's place along w, and the rest of its distance from the centre.
+        K, beta = self._mixture.matrix(step.theta).astype(float), step.ball.u
+        radius, margin = np.sqrt(step.ball.value), 1 / np.sqrt(step.margin.value)
+        along = (K @ step.margin.u + step.margin.offset) * margin
+        squares = K.diagonal() - 2 * K @ beta + beta @ K @ beta - (along - beta @ along) ** 2
+        seen = np.column_stack([along, np.sqrt(np.maximum(squares, 0))])
+        plot_map(seen, self._signs, (), ball, title="Kernel space: ball and margin", legend=False)
+        ball.add_patch(Circle((beta @ along, 0), radius, fill=False, color=BLACK))
+        ball.axvspan(-margin, margin, color=GREY, alpha=0.3, lw=0)
+        ball.set(xlabel="along w", ylabel="distance from that axis", aspect="equal")
+        ball.set(xlim=(-1.15, 1.15), ylim=(0, 1.5))
+
+        bars.bar([0, 1], [step.bound, self.learnt.bound], color=[BLUE, GREY])
+        bars.set_xticks([0, 1], ["your weights", "learnt weights"])
+        bars.set(xlabel="kernel mixture", ylabel="R² / γ²", title="The bound")
+        return paragraph(
+            f"θ = {step.theta.round(2)}: radius {radius:.3f}, margin {margin:.3f}, bound "
+            f"{step.bound:.1f}. The descent finds θ = {self.learnt.theta.round(2)}, "
+            f"bound {self.learnt.bound:.1f}."
+        )
