@@ -47,10 +47,13 @@ class Panel:
     ):
         use_style()
         self.controls = controls
-        self.figure = Figure(size, dpi=96, layout="none")  # an automatic layout is too slow
+        self.figure = Figure(size, dpi=96)
+        self.figure.set_layout_engine("none")  # an automatic layout is too slow
         self._canvas = FigureCanvasAgg(self.figure)
         margins = {"left": 0.07, "right": 0.98, "bottom": 0.6 / size[1], "top": 0.91, "wspace": 0.3}
         self.axes = list(self.figure.subplots(1, plots, gridspec_kw=margins, squeeze=False)[0])
+        for ax in self.axes:
+            ax.locator_params(nbins=4)  # text takes most of the drawing time
         self.image = widgets.Image(layout={"max_width": "100%", "object_fit": "contain"})
         self.status = widgets.HTML().add_class("ppkit-status")
         self.progress = widgets.FloatProgress(

@@ -97,7 +97,7 @@ class Playground(Panel):
         shown = slider("shown", 200, 1, 200)
         super().__init__(settings | {"shown": shown}, (11, 3.9), 3)
         for ax, (left, width) in zip(
-            self.axes, [(0.07, 0.38), (0.52, 0.2), (0.79, 0.2)], strict=True
+            self.axes, [(0.085, 0.36), (0.52, 0.2), (0.79, 0.2)], strict=True
         ):
             ax.set_position((left, 0.23, width, 0.7))
         names = class_names(np.unique(self._truth))[:10]
@@ -135,7 +135,9 @@ class Playground(Panel):
         )
 
     def work(self, **values: Any) -> Iterator[float]:
-        settings = {k: round(v, 6) if isinstance(v, float) else v for k, v in values.items()}
+        settings: dict[str, Any] = {
+            k: round(v, 6) if isinstance(v, float) else v for k, v in values.items()
+        }
         del settings["shown"]
         if self.recording and self.recording.settings == settings:
             return
@@ -149,7 +151,7 @@ class Playground(Panel):
         self.recording = recording
         self._code.value = (
             "<details><summary>The Python call that repeats this run: click it, then copy</summary>"
-            f'<pre style="user-select:all;line-height:1.3">{html.escape(self.call())}</pre></details>'
+            f'<pre style="user-select:all">{html.escape(self.call())}</pre></details>'
         )
 
     def draw(self, shown: int, **_: Any) -> str:
@@ -223,7 +225,7 @@ class Playground(Panel):
 def advice(settings: dict[str, Any]) -> Iterator[str]:
     """Why these settings break the map or the swarm."""
     if settings["space"] == "box":
-        yield "As printed, no coordinate can fall and the space is vast: expect a score near chance."
+        yield "As printed, no coordinate can fall and the space is vast: expect chance scores."
     if settings["search"] in CHAOTIC:
         v, a, r = (settings[f"chaos_{name}"] for name in "var")
         if chaos.lyapunov(v, a, r) < 0.05:
@@ -231,8 +233,10 @@ def advice(settings: dict[str, Any]) -> Iterator[str]:
     if settings["search"].endswith("pso"):
         inertia, pull = settings["inertia"], settings["c1"] + settings["c2"]
         if settings["c2"] == 0 or settings["n_particles"] == 1:
-            yield "With no leader to follow (c₂ = 0, or one particle), particles stay where they start."
+            yield "With no leader (c₂ = 0, or one particle), particles stay where they start."
         elif pull >= 24 * (1 - inertia**2) / (7 - 5 * inertia):  # Poli's limit of stability
-            yield "Inertia, c₁ and c₂ are too large together: velocities grow, and the swarm scatters."
+            yield "Inertia, c₁ and c₂ are too large together: speeds grow and the swarm scatters."
+    if settings["from_archive"] and settings["n_components"] > 1:
+        yield "The archive's best members are often nearly one direction, so the map is thin."
     if settings["n_components"] == 3:
         yield "The map shows the first two of the three axes; the score uses all three."

@@ -31,6 +31,7 @@ def use_style() -> None:
         "font.family": ["DejaVu Sans", *[name for name in _CJK_FONTS if name in installed][:1]],
         "font.size": 9,
         "axes.titlesize": 10,
+        "axes.titley": 1.0,  # placing it automatically is slow
         "axes.prop_cycle": cycler(color=PALETTE),
         "axes.spines.top": False,
         "axes.spines.right": False,

@@ -15,6 +15,7 @@ from ppkit.mkl.bound import Mixture
 from ppkit.mkl.kernels import Gaussians
 from ppkit.pursuit import ProjectionPursuit, projection_index
 from ppkit.pursuit.indices import INDICES
+from ppkit.pursuit.linear import signs
 from ppkit.pursuit.searches import SEARCHES
 
 
@@ -42,7 +43,7 @@ class Direction(Panel):
 
     def __init__(self, points: np.ndarray, labels: np.ndarray):
         self._points, self._labels = points - points.mean(axis=0), np.asarray(labels)
-        self._angles = np.arange(181)
+        self._angles = range(181)
         self._curves = {
             index: [projection_index(self._project(a), labels, index) for a in self._angles]
             for index in INDICES
@@ -83,8 +84,8 @@ class Direction(Panel):
             xlabel="angle, °", ylabel="index, worst to best", title="Each index", ylim=(0, 1.35)
         )
         curves.legend(loc="upper center", ncols=2, fontsize=7)
-        values = {name: projection_index(z, self._labels, name) for name in ("f1", "f2", *INDICES)}
-        return paragraph(",  ".join(f"{name} = {value:.3f}" for name, value in values.items()))
+        now = {name: projection_index(z, self._labels, name) for name in ("f1", "f2", *INDICES)}
+        return paragraph(",  ".join(f"{name} = {value:.3f}" for name, value in now.items()))
 
 
 class Landscape(Panel):
@@ -163,17 +164,21 @@ class KernelWeights(Panel):
         plane.contour(xs, ys, f.reshape(xs.shape), [-1, 0, 1], colors=[GREY, BLACK, GREY])
         plot_map(self._X, self._signs, (), plane, title="Boundary and margins", legend=False)
 
-        # In kernel space: each point's place along w, and the rest of its distance from the centre.
+        # In kernel space: each point's place along w, and along the widest direction across w.
         K, beta = self._mixture.matrix(step.theta).astype(float), step.ball.u
         radius, margin = np.sqrt(step.ball.value), 1 / np.sqrt(step.margin.value)
         along = (K @ step.margin.u + step.margin.offset) * margin
-        squares = K.diagonal() - 2 * K @ beta + beta @ K @ beta - (along - beta @ along) ** 2
-        seen = np.column_stack([along, np.sqrt(np.maximum(squares, 0))])
-        plot_map(seen, self._signs, (), ball, title="Kernel space: ball and margin", legend=False)
+        shift, centred = np.eye(len(K)) - beta, along - beta @ along
+        values, vectors = np.linalg.eigh(shift @ K @ shift.T - np.outer(centred, centred))
+        across = vectors[:, -1:].T * np.sqrt(values[-1])
+        seen = np.column_stack([along, (across * signs(across))[0]])
+        plot_map(
+            seen, self._signs, (), ball, title="Ball and margin, in a 2-D shadow", legend=False
+        )
         ball.add_patch(Circle((beta @ along, 0), radius, fill=False, color=BLACK))
         ball.axvspan(-margin, margin, color=GREY, alpha=0.3, lw=0)
-        ball.set(xlabel="along w", ylabel="distance from that axis", aspect="equal")
-        ball.set(xlim=(-1.15, 1.15), ylim=(0, 1.5))
+        ball.set(xlabel="along w", ylabel="across w", aspect="equal")
+        ball.set(xlim=(-1.15, 1.15), ylim=(-1.15, 1.15))
 
         bars.bar([0, 1], [step.bound, self.learnt.bound], color=[BLUE, GREY])
         bars.set_xticks([0, 1], ["your weights", "learnt weights"])

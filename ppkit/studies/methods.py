@@ -32,7 +32,7 @@ class Prediction(NamedTuple):
 
 def field_classifier() -> Pipeline:
     """Documents in fields → labels, by GMKL with a linear kernel for each field."""
-    return make_pipeline(FieldVectorizer(), GMKLClassifier(sigmas=(), linear=True, C=2))
+    return make_pipeline(FieldVectorizer(), GMKLClassifier(sigmas=(), linear=True, C=5))
 
 
 def check_methods(methods: list[str]) -> None:
