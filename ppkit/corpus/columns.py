@@ -9,9 +9,10 @@ from ppkit.corpus.model import Corpus, build_corpus, clean_text, listing
 
 _IDS = {"id", "doc id", "docid", "document id", "file", "filename", "file name", "编号"}
 _LABELS = {"label", "labels", "class", "category", "topic", "target", "类别", "标签", "分类"}
-_TEXTS = {
-    *("text", "texts", "title", "headline", "subject", "body", "content", "abstract", "summary"),
-    *("description", "message", "document", "review", "sentence", "正文", "标题", "内容", "文本"),
+_TITLES = {"title", "headline", "subject", "标题"}
+_TEXTS = _TITLES | {
+    *("text", "texts", "body", "content", "abstract", "summary", "description", "message"),
+    *("document", "review", "sentence", "正文", "内容", "文本"),
 }
 KNOWN_NAMES = _IDS | _LABELS | _TEXTS
 
@@ -96,6 +97,7 @@ def corpus_from_table(
     if with_labels and len(labels) > 1:
         raise refuse("it is not clear which column holds the label", "label")
 
+    texts.sort(key=lambda i: keys[i] not in _TITLES)
     # Beside other fields, a column called "text" is only a part of the whole.
     fields = [keys[i] if keys[i] != "text" or len(texts) == 1 else "main text" for i in texts]
     numbers = table.ids or [str(number) for number in range(1, len(table.rows) + 1)]

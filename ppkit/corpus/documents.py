@@ -7,7 +7,7 @@ from email.message import Message
 from pathlib import PurePosixPath
 
 from selectolax.lexbor import LexborHTMLParser
-from w3lib.encoding import html_to_unicode, resolve_encoding
+from w3lib.encoding import html_body_declared_encoding, html_to_unicode, resolve_encoding
 
 PAGE_SUFFIXES = {".html", ".htm", ".xhtml", ".shtml"}
 MAIL_SUFFIXES = {".eml"}
@@ -57,12 +57,14 @@ def read_page(html: bytes | str, encoding: str | None = None) -> dict[str, str]:
     if isinstance(html, str):
         html = _BOM + html.removeprefix("\ufeff").encode()
     start = html.removeprefix(_BOM)
-    content_type = None
+    content_type = ""
     if _HTTP_HEADER.search(head := _header_block(start)):
         html = html[: len(html) - len(start)] + start[len(head) :]
         if declared := _CONTENT_TYPE.search(head):
             content_type = declared[1].decode("latin-1")
-    tree = LexborHTMLParser(html_to_unicode(content_type, html, encoding or "utf-8")[1])
+    if encoding and "charset" not in content_type.lower() and not html_body_declared_encoding(html):
+        content_type = f"text/html; charset={resolve_encoding(encoding) or encoding}"
+    tree = LexborHTMLParser(html_to_unicode(content_type, html)[1])
     tree.strip_tags(_UNSEEN)
 
     def text_of(selector: str) -> str:

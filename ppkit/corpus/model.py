@@ -100,10 +100,10 @@ def listing(names: Iterable[str], most: int = 20) -> str:
 
 
 def clean_text(text: str) -> str:
-    """One spelling for line ends, accents and full-width letters."""
+    """One spelling for line ends, spaces, accents and full-width letters."""
     if not text.isascii():
         text = _FULL_WIDTH.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
-        text = unicodedata.normalize("NFC", text)
+        text = unicodedata.normalize("NFC", text.replace("\xa0", " "))
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text.strip()

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -35,7 +36,7 @@ def read_table(path: Path, encoding: str | None, wanted: Sequence[str]) -> Table
         return _json_lines(path.name, text)
     previous = csv.field_size_limit(LIMITS["bytes in one document"])
     try:
-        return _delimited(path.name, text, names, is_csv=suffix == ".csv")
+        return _delimited(path.name, text, names, suffix)
     finally:
         csv.field_size_limit(previous)
 
@@ -118,44 +119,70 @@ def _sheet(path: Path, names: set[str]) -> Rows:
     return next(iter(tables.values()), [])
 
 
-def _delimited(name: str, text: str, names: set[str], is_csv: bool) -> Table:
+def _delimited(name: str, text: str, names: set[str], suffix: str) -> Table:
     text = re.sub(r"\Asep=.\r?\n", "", text)  # Excel's hint
-
-    def top(separator: str) -> Rows:
-        rows = csv.reader(_lines(text[:1_000_000]), delimiter=separator, skipinitialspace=True)
-        return _collect(name, islice(rows, 200))
 
     def fit(separator: str) -> tuple[int, float]:
         """Column names found, then the share of rows with the usual number of cells."""
-        rows = tops[separator]
-        width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
+        rows = tops[separator] or [[]]
+        width, count = Counter(map(len, rows)).most_common(1)[0]
         named = max((_names_in(row, names) for row in rows[:_TOP] if _is_header(row)), default=0)
-        return named, count / len(rows) * (width > 1) if rows else 0
+        return named, count / len(rows) * (width > 1)
 
-    tops = {separator: top(separator) for separator in "\t,;|"}
+    start = text[:1_000_000]
+    tops = {s: _collect(name, islice(_reader(start, s), 200)) for s in "\t,;|"}
     separator = max(tops, key=fit)
     head = _named_row(tops[separator], names)
-    if head is None and not is_csv:
-        lines = _collect(name, (line.rstrip("\r\n").split("\t", 1) for line in _lines(text)))
-        tabbed = [line for line in lines if len(line) == 2]
-        if 2 * len(tabbed) <= len(lines):
-            if fit(separator)[1] < 1 or not _is_header(tops[separator][0]):
-                return Table(name, ["text"], [["\t".join(line)] for line in lines])
-        elif _is_data(tabbed[0], tabbed[1:]):
-            rows = [line if len(line) == 2 else ["", *line] for line in lines]
-            return Table(name, ["label", "text"], rows)
-    single = head is not None and len(tops[separator][head]) == 1
-    if single:  # one column: whatever separators its lines hold belong to the text
-        separator = "\0"
-    reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True, strict=True)
+    if head is None and suffix != ".csv":
+        lines = _collect(name, _split(text, "\t"))
+        if 2 * sum(len(line) > 1 for line in lines) > len(lines):
+            quoted = _as_written(name, text)
+            return _tabbed_lines(name, quoted or lines, names)
+        if fit(separator)[1] < 1 or (suffix != ".tsv" and not _is_header(tops[separator][0])):
+            return Table(name, ["text"], [["\t".join(line)] for line in lines])
+    if head is not None and len(tops[separator][head]) == 1:
+        separator = "\0"  # one column: whatever separators its lines hold belong to the text
     try:
-        rows = _collect(name, reader)
+        rows = _collect(name, reader := _reader(text, separator, strict=True))
     except csv.Error as error:
-        if separator == "," or separator == ";" or "field limit" in str(error):
+        if separator in ",;" or "field limit" in str(error):
             raise ValueError(f"{name}, line {reader.line_num}: {error}; check its quotes") from None
-        # Tab-separated and one-column files often use quotation marks as plain text.
-        rows = _collect(name, (line.rstrip("\r\n").split(separator) for line in _lines(text)))
+        rows = _collect(name, _split(text, separator))  # such files often have quotes as plain text
     return _under_header(name, rows, names)
+
+
+def _reader(text: str, separator: str, strict: bool = False) -> Any:
+    return csv.reader(_lines(text), delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _split(text: str, separator: str) -> Iterator[list[str]]:
+    return (line.rstrip("\r\n").split(separator) for line in _lines(text))
+
+
+def _as_written(name: str, text: str) -> Rows | None:
+    """The rows of tab-separated text, if its quotes are just those that a CSV writer would put."""
+    if '"' not in text:
+        return None
+    rows = _collect(name, csv.reader(_lines(text), delimiter="\t"))
+    for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_ALL):
+        csv.writer(again := io.StringIO(), delimiter="\t", quoting=quoting).writerows(rows)
+        if "".join(again.getvalue().split()) == "".join(text.split()):
+            swallowed = any("\t" in cell and "\n" in cell for row in rows for cell in row)
+            return None if swallowed else rows
+    return None
+
+
+def _tabbed_lines(name: str, lines: Rows, names: set[str]) -> Table:
+    """`label<TAB>text` lines; or a table, if it has a header or its text is not second."""
+    tabbed = [line for line in lines if len(line) > 1]
+    first, second = ([line[i] for line in tabbed] for i in (0, 1))
+    more_columns = all(len(line) > 2 for line in tabbed) and (
+        is_prose([line[-1] for line in tabbed]) or is_prose(second)
+    )
+    if more_columns or is_prose(first) > is_prose(second) or not _is_data(tabbed[0], tabbed[1:]):
+        return _under_header(name, lines, names)
+    rows = [[line[0], "\t".join(line[1:])] if line[1:] else ["", *line] for line in lines]
+    return Table(name, ["label", "text"], rows)
 
 
 def _names_in(row: list[str], names: set[str]) -> int:
@@ -194,7 +221,8 @@ def _under_header(name: str, rows: Rows, names: set[str]) -> Table:
     head = _named_row(rows, names)
     if head is None:
         usual = Counter(map(_filled, rows)).most_common(1)[0][0]
-        head = next(i for i, row in enumerate(rows) if _filled(row) >= usual)
+        # The first cell may be blank, above a saved index.
+        head = next(i for i, row in enumerate(rows) if 1 + _filled(row[1:]) >= usual)
         if _is_data(rows[head], rows[head + 1 :]):
             width = max(map(len, rows))
             rows.insert(head, [f"column {i + 1}" for i in range(width)])

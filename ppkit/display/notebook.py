@@ -18,6 +18,11 @@ def setup() -> None:
     pd.set_option("display.max_colwidth", 90, "display.width", 200, "display.max_columns", 30)
 
 
+def about(value: float) -> str:
+    """A swarm's score. Swarms magnify rounding, so its last digits differ between machines."""
+    return f"≈{value:.3f}"
+
+
 def stored(path: str) -> pd.DataFrame:
     """A table under data/results/, announced with the command that made it."""
     file = Path("../data/results", path)

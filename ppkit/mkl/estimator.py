@@ -101,7 +101,7 @@ class GMKLClassifier(ClassifierMixin, BaseEstimator):
     def decision_function(self, X: Any) -> np.ndarray:
         """A score for each class; with two classes, the second's margin."""
         check_is_fitted(self, "support_")
-        if isinstance(X, Mapping):
+        if _in_blocks(X):
             if set(X) != set(self._columns):
                 raise ValueError(f"X has the blocks {list(X)}, not {list(self._columns)}")
             X = {name: X[name] for name in self._columns}
@@ -183,7 +183,7 @@ class GMKLClassifier(ClassifierMixin, BaseEstimator):
 
     def _find_blocks(self, X: Any) -> dict[str, np.ndarray]:
         every = np.arange(self.n_features_in_)
-        if isinstance(X, Mapping):
+        if _in_blocks(X):
             if self.blocks is not None:
                 raise ValueError("X is already in blocks, so blocks must be None")
             ends = np.cumsum([np.shape(block)[1] for block in X.values()])
@@ -236,8 +236,12 @@ def _index(columns: Any) -> Any:
     return columns if isinstance(columns, slice) else np.asarray(columns)
 
 
+def _in_blocks(X: Any) -> bool:
+    return isinstance(X, Mapping) and not sparse.issparse(X)  # the DOK format is a dict too
+
+
 def _joined(X: Any) -> Any:
-    if not isinstance(X, Mapping):
+    if not _in_blocks(X):
         return X
     blocks = list(X.values())
     return sparse.hstack(blocks, "csr") if any(map(sparse.issparse, blocks)) else np.hstack(blocks)

@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from ppkit import chaos, zaslavskii
+
+
+def test_first_states_are_the_reference_values():
+    x, y = zaslavskii(4)
+    assert x == pytest.approx([0.41291854, 0.10647297, 0.53191975, 0.58563732], abs=1e-8)
+    assert y == pytest.approx([0.81399570, -0.81348479, 0.74394781, -0.94291664], abs=1e-8)
+
+
+@pytest.mark.parametrize(("v", "a", "r"), [(400, 12.6695, 3), (0.3, -2, 0.5)])
+def test_every_step_follows_the_equations_with_a_library_cosine(v, a, r):
+    x, y = zaslavskii(20_000, -3.2, 0.5, v=v, a=a, r=r)
+    assert y[1:] == pytest.approx(np.cos(2 * np.pi * x[:-1]) + np.exp(-r) * y[:-1], abs=1e-14)
+    assert np.abs((x[:-1] + v + a * y[1:] - x[1:] + 0.5) % 1 - 0.5).max() < 1e-11
+    assert np.abs(y).max() <= 1 / (1 - np.exp(-r))
+
+
+def test_lyapunov_exponent_is_the_reference_and_negative_without_a_kick():
+    assert chaos.lyapunov() == pytest.approx(3.68, abs=0.1)
+    assert chaos.lyapunov(a=0.1) < 0
+
+
+@pytest.mark.parametrize("make", [chaos.chaotic_stream, chaos.uniform_stream])
+def test_streams_are_seeded_nearly_uniform_and_fresh(make):
+    first, again = (make(np.random.default_rng(1)) for _ in range(2))
+    numbers = first(2, 50_001)
+    assert np.array_equal(numbers, again(2, 50_001))
+    assert stats.kstest(numbers.ravel(), "uniform").statistic < 0.02
+    assert np.mean(first(2, 50_001) == numbers) < 0.001
+
+
+def test_uniform_stream_is_xoshiro():
+    state = np.random.default_rng(3).integers(1, 2**32, (4, 1000), np.uint32)
+    s, expected = [int(word) for word in state[:, 0]], []
+    for _ in range(5):
+        expected.append(((s[0] + s[3]) % 2**32 >> 8) / 2**24)
+        shifted = (s[1] << 9) % 2**32
+        s[2] ^= s[0]
+        s[3] ^= s[1]
+        s[1] ^= s[2]
+        s[0] ^= s[3]
+        s[2] ^= shifted
+        s[3] = (s[3] << 11) % 2**32 | s[3] >> 21
+    assert chaos.uniform_stream(np.random.default_rng(3))(5, 1000)[:, 0].tolist() == expected
+
+
+def test_a_column_follows_one_orbit_until_it_is_shuffled(rng):
+    def error(x):  # eq. 1 and 2 with r so large that y forgets its past
+        return np.abs((x[0] + 2 * np.cos(2 * np.pi * x[0]) - x[1] + 0.5) % 1 - 0.5).mean()
+
+    def stream():
+        return chaos.chaotic_stream(np.random.default_rng(0), a=2, r=50)
+
+    plain, mixed = stream()(2, 3000), chaos.shuffled(stream(), rng)(2, 3000)
+    assert error(plain) < 1e-5 < 0.2 < error(mixed)
+    assert np.array_equal(np.sort(plain, None), np.sort(mixed, None))
+
+
+@pytest.mark.parametrize("bad", [{"n": -1}, {"n": 3, "r": -1}, {"n": 3, "x0": np.nan}])
+def test_impossible_settings_are_refused(bad):
+    with pytest.raises(ValueError, match="finite"):
+        zaslavskii(**bad)

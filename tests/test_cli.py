@@ -1,0 +1,110 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from conftest import PAGES
+from ppkit.cli import main
+from ppkit.outputs import csv_bytes, write_files
+
+
+@pytest.fixture(autouse=True)
+def table(comp, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    posts = comp.sample(300)
+    pd.DataFrame({"text": posts.texts, "label": posts.labels}).to_csv("posts.csv", index=False)
+
+
+def reproduce(*options):
+    assert (
+        main(["reproduce", "--corpus", "posts.csv", "--folds", "2", "--jobs", "1", *options]) == 0
+    )
+
+
+def test_table_1_and_its_figures(capsys):
+    reproduce("--generations", "20")
+    table = pd.read_csv("results/table1.csv").set_index(["model", "variant"])["macro_f1"]
+    assert len(table) == 23 and table["MOCPSO_2-a", "published"] == 0.693
+    assert list(table.index[-2:]) == [("pursuit", "ppkit"), ("linear-svm", "ppkit")]
+    assert table["PSO_1", "printed"] < 0.3 < table["PSO_1", "repaired"] < table["pursuit", "ppkit"]
+    assert all(Path(f"results/figure{i}.png").read_bytes()[1:4] == b"PNG" for i in (1, 2, 3))
+    assert json.loads(Path("results/run.json").read_text())["corpus"]["documents"] == 300
+    assert "rests on its bias" in capsys.readouterr().out
+
+
+def test_the_kernel_study(capsys):
+    reproduce("--study", "kernels", "--out", "k")
+    table, svms = pd.read_csv("k/kernel_table.csv"), pd.read_csv("k/svms.csv")
+    assert len(table) == 5 and table["training"].sum() == 200 and table["f1"].mean() > 0.5
+    assert len(svms) == 8 and svms.filter(like="θ").sum(axis=1).round(4).eq(1).all()
+    assert "never published" in capsys.readouterr().out
+
+
+def test_the_claims_study():
+    reproduce("--study", "claims", "--generations", "20", "--repeats", "1")
+    claims = pd.read_csv("results/claims/claims.csv").dropna()
+    assert set(claims["claim"]) == {1, 2, 3, 4, 5, 6}
+    assert (claims["low"] <= claims["effect"]).all() and (claims["effect"] <= claims["high"]).all()
+
+
+def test_evaluate_with_a_training_size():
+    assert main(["evaluate", str(PAGES), "--folds", "3", "--train-size", "24", "--out", "e"]) == 0
+    scores = pd.read_csv("e/scores.csv")
+    assert (
+        list(scores) == ["method", "fold", "macro_f1", "micro_f1", "seconds"] and len(scores) == 15
+    )
+    assert len(pd.read_csv("e/predictions.csv")) == 15 * 6
+    assert Path("e/map.png").exists() and Path("e/confusion.png").exists()
+
+
+def test_classify_writes_a_row_for_each_document_and_no_formula():
+    Path("train.tsv").write_text("=1+1\tred apple\n=1+1\tred cherry\n-1\tblue sky\n-1\tblue sea\n")
+    Path("new.csv").write_text("id,text\n@a,blue\nb,cherry\nc,zebra\n")
+    assert main(["classify", "train.tsv", "new.csv"]) == 0
+    labels = pd.read_csv("results/classify/labels.csv", dtype=str, keep_default_na=False)
+    assert labels[["id", "label"]].values.tolist() == [["'@a", "-1"], ["b", "'=1+1"], ["c", ""]]
+
+
+def test_formulas_are_inert_in_headers_and_after_spaces():
+    assert (
+        csv_bytes(pd.DataFrame({"=h": [" +cmd", "a=b"], "n": [-1.5, 2]}))
+        == b"'=h,n\n' +cmd,-1.5\na=b,2.0\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("evaluate missing.csv", "missing.csv"),
+        ("evaluate posts.csv --methods magic", "linear-svm"),
+        ("evaluate posts.csv --folds 1", "folds"),
+        ("evaluate posts.csv --train-size 300", "training size"),
+        ("evaluate posts.csv --classes comp.graphics", "one class"),
+        ("evaluate posts.csv --out posts.csv/x", "--out"),
+        ("evaluate .", "inside"),
+        ("classify posts.csv labels.csv --out .", "would replace the input"),
+    ],
+)
+def test_a_failure_is_one_line_and_writes_nothing(arguments, message, capsys):
+    shutil.copy("posts.csv", "labels.csv")
+    assert main(arguments.split()) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert sorted(path.name for path in Path().iterdir()) == ["labels.csv", "posts.csv"]
+    assert Path("labels.csv").read_bytes() == Path("posts.csv").read_bytes()
+
+
+def test_a_failed_write_keeps_the_old_files():
+    write_files(out := Path("out"), {"a": b"old"})
+    with pytest.raises(OSError):
+        write_files(out, {"a": b"new", "no/such/folder": b""})
+    assert [path.read_bytes() for path in out.iterdir()] == [b"old"]
+
+
+def test_help_and_import_load_no_heavy_library():
+    code = "import sys, ppkit.cli; ppkit.cli.build_parser(); print('numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"False"

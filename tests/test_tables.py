@@ -1,0 +1,216 @@
+import csv
+import io
+import json
+import tempfile
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ppkit import load_corpus, load_documents
+from ppkit.corpus.limits import LIMITS
+
+ROWS = [
+    ("sport", 'A late goal, they said, won the "cup" match'),
+    ("food", "Bake the café bread; then let it cool"),
+    ("sport", "The team lost\nthe second match at home"),
+    ("food", "Add salt and pepper to the soup"),
+]
+CLEAN = ([label for label, _ in ROWS], [text for _, text in ROWS])
+
+
+def as_csv(rows=ROWS, header=("label", "text"), delimiter=",", above=()):
+    out = io.StringIO()
+    csv.writer(out, delimiter=delimiter, lineterminator="\n").writerows([*above, header, *rows])
+    return out.getvalue()
+
+
+def save_sheets(path, *sheets):
+    book = openpyxl.Workbook(write_only=True)
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def content(corpus):
+    return list(corpus.labels), corpus.texts
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(data, name="t.csv", reader=load_corpus, **options):
+        (tmp_path / name).write_bytes(data.encode() if isinstance(data, str) else data)
+        return reader(tmp_path / name, **options)
+
+    return load
+
+
+FORMS = {
+    "clean": as_csv(),
+    "bom": "\ufeff" + as_csv(),
+    "crlf": as_csv().replace("\n", "\r\n"),
+    "cr": as_csv().replace("\n", "\r"),
+    "semicolons": as_csv(delimiter=";"),
+    "tabs": as_csv(delimiter="\t"),
+    "excel hint": "sep=;\n" + as_csv(delimiter=";"),
+    "empty rows": as_csv([ROWS[0], (), ("", ""), *ROWS[1:], (" ",)], above=[()]),
+    "title": as_csv(above=[("My corpus, exported in May",), ()]),
+    "padded title": as_csv(delimiter=";", above=[("Text", "")]),
+    "title and unknown names": as_csv(header=("genre", "blurb"), above=[("Books", "")]),
+    "case and spaces": as_csv(header=(" Label ", "TEXT ")),
+    "label case": as_csv([*ROWS[:2], (" Sport", ROWS[2][1]), ROWS[3]]),
+    "full width": as_csv()
+    .replace("goal", "ｇｏａｌ")
+    .replace("food", "ｆｏｏｄ")
+    .replace("text", "ｔｅｘｔ"),
+    "no-break spaces": as_csv().replace(" ", "\xa0"),
+    "decomposed": as_csv().replace("é", "e\u0301"),
+    "no header": as_csv(header=()),
+    "saved index": pd.DataFrame(ROWS, columns=["kind", "words"]).to_csv(),
+    "empty columns": as_csv([("", *row, "") for row in ROWS], ("", "label", "text", "")),
+    "joined files": as_csv(ROWS[:2]) + as_csv(ROWS[2:]),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_table_as_people_save_it_is_the_clean_corpus(form, load):
+    corpus = load(FORMS[form], "T.CSV")
+    assert content(corpus) == CLEAN and corpus.ids == ["1", "2", "3", "4"]
+
+
+def test_labels_stay_text_in_every_format(load, tmp_path):
+    labels, expected = ["NA", "007", 1, 1.0, "null", 1.5], ["NA", "007", "1", "1", "null", "1.5"]
+    rows = [(label, "some words here") for label in labels]
+    frame = pd.DataFrame(rows, columns=["label", "text"])
+    corpora = [
+        load(as_csv(rows)),
+        load("\n".join(map(json.dumps, frame.to_dict("records"))), "t.jsonl"),
+        load_corpus(
+            save_sheets(tmp_path / "t.xlsx", [["Export"], [], list(frame), *rows], [["a note"]])
+        ),
+        load_corpus(frame),
+    ]
+    assert [list(corpus.labels) for corpus in corpora] == [expected] * 4
+
+
+@pytest.mark.parametrize("name", ["t.txt", "t.tsv"])
+def test_lines_without_a_header_keep_their_first_row_quotes_and_tabs(name, load):
+    corpus = load('a\t"Hi\nb\ttext\na\tone, "two"\tthree\n', name)
+    assert content(corpus) == (["a", "b", "a"], ['"Hi', "text", 'one, "two"\tthree'])
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        as_csv(header=(), delimiter="\t"),
+        as_csv(header=(), delimiter=";"),
+        as_csv([row[::-1] for row in ROWS], header=(), delimiter="\t"),
+        pd.DataFrame(ROWS).to_csv(sep="\t", header=False, index=False, quoting=csv.QUOTE_ALL),
+    ],
+    ids=["quoted", "semicolons", "text first", "all quoted"],
+)
+def test_a_spreadsheets_export_without_a_header(table, load):
+    assert content(load(table, "t.tsv")) == CLEAN
+
+
+@pytest.mark.parametrize(("name", "header"), [("t.csv", "text\n"), ("t.txt", "")])
+def test_one_column_is_never_split(name, header, load):
+    texts = ["First, a line; with many more marks", "Second, another; like the one above"]
+    corpus = load(header + "\n".join(texts), name)
+    assert corpus.texts == texts and corpus.labels is None
+
+
+def test_nothing_is_dropped_silently(load):
+    table = as_csv([*ROWS, ("", "no label here"), ("food", ""), ROWS[0]])
+    corpus = load(table)
+    assert "empty: 1; duplicates: 1; without a label, set aside: 1" in corpus.summary()
+    assert len(corpus) == 6 and corpus.unlabelled.texts == ["no label here"]
+    assert load(table, reader=load_documents).ids == list("1234567")
+
+
+def test_several_text_columns_become_fields(load):
+    table = as_csv(
+        [(i, "Head", *row) for i, row in enumerate(ROWS)], ("ID", "Title", "class", "Text")
+    )
+    corpus = load(table, classes=["food"])
+    assert corpus.fields == {"title": ["Head"] * 2, "main text": CLEAN[1][1::2]}
+    assert corpus.texts[0] == "Head\n" + ROWS[1][1] and corpus.ids == ["1", "3"]
+    assert load(table, text=" title").texts == ["Head"] * 4
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "message"),
+    [
+        (as_csv([(*r, r[1]) for r in ROWS], ("label", "en", "fr")), {}, "label, en, fr.*--text"),
+        (
+            as_csv([(*r, "x") for r in ROWS], ("kind", "text", "source")),
+            {},
+            "kind, text, source.*--label",
+        ),
+        (as_csv([(*r, "x") for r in ROWS], ("label", "text", "class")), {}, "--label"),
+        (as_csv(), {"label": "genre"}, "no column is named 'genre'"),
+        (as_csv(), {"classes": ["art"]}, "no class art.*food, sport"),
+        (as_csv(), {"encoding": "klingon"}, "no known encoding"),
+        (as_csv().encode("cp1252"), {}, "t.csv is not UTF-8.*encoding option"),
+        (as_csv().replace("é", "").encode("utf-16-le"), {}, "encoding option"),
+        (as_csv() + "food,salt, and pepper\n", {}, "row 5 has 3 cells"),
+        (as_csv() + 'food,"never closed\nsport,goal\n', {}, "quotes"),
+        ("label,text\n", {}, "no documents"),
+        ("", {}, "no documents"),
+    ],
+)
+def test_what_is_unclear_is_refused_with_its_cause(table, options, message, load):
+    with pytest.raises(ValueError, match=message):
+        load(table, **options)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "gb18030"])
+def test_the_encoding_option(encoding, load):
+    assert content(load(as_csv().encode(encoding), encoding=encoding)) == CLEAN
+
+
+def test_two_sheets_of_documents_and_broken_files_are_named(load, tmp_path):
+    with pytest.raises(ValueError, match="several sheets"):
+        load_corpus(save_sheets(tmp_path / "t.xlsx", *[[("label", "text"), *ROWS]] * 2))
+    with pytest.raises(ValueError, match="b.xlsx is damaged"):
+        load("label,text", "b.xlsx")
+    with pytest.raises(ValueError, match="line 2"):
+        load('{"text": "a"}\n{broken', "t.jsonl")
+
+
+def test_a_long_cell_is_read_and_limits_are_kept(load, monkeypatch):
+    assert len(load(as_csv([*ROWS, ("food", "ab " * 100_000)])).texts[-1]) == 299_999
+    monkeypatch.setitem(LIMITS, "documents", 3)
+    with pytest.raises(ValueError, match="limit of 3 documents"):
+        load(as_csv())
+
+
+WORDS = st.text("ab Zé中,;|\"'\t\n$<", min_size=1, max_size=30).map(str.strip).filter(bool)
+LABELS = st.sampled_from(["NA", "007", "体育", "a b", "x,y", "-1"])
+
+
+@pytest.mark.parametrize("form", [",", ";", "\t", "jsonl", "xlsx", "lines", "frame"])
+@given(rows=st.lists(st.tuples(LABELS, WORDS), min_size=1, max_size=8))
+def test_a_written_corpus_reads_back(form, rows):
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(
+            folder, {"jsonl": "t.jsonl", "xlsx": "t.xlsx", "lines": "t.txt"}.get(form, "t.csv")
+        )
+        if form == "frame":
+            source = pd.DataFrame(rows, columns=["label", "text"])
+        elif form == "xlsx":
+            save_sheets(source, [("label", "text"), *rows])
+        elif form == "jsonl":
+            source.write_text("\n".join(json.dumps({"text": t, "label": c}) for c, t in rows))
+        elif form == "lines":
+            rows = [(label, f"{' '.join(text.split())}.") for label, text in rows * 2]
+            source.write_bytes("\n".join(map("\t".join, rows)).encode())
+        else:
+            source.write_bytes(as_csv(rows, delimiter=form).encode())
+        assert list(zip(*content(load_corpus(source)), strict=True)) == rows
