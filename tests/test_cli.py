@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-
 from conftest import PAGES
+
 from ppkit.cli import main
 from ppkit.outputs import csv_bytes, write_files
 

@@ -5,10 +5,10 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import PAGES, ROOT
 from sklearn.datasets import make_blobs
 
 import ppkit
-from conftest import PAGES, ROOT
 from ppkit.display import figures, plots, widgets
 from ppkit.display.explorer import DocumentMap, Uploads
 from ppkit.display.panel import Panel, slider

@@ -2,6 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
+from conftest import PAGES
 from libsvm import svmutil
 from scipy import sparse
 from scipy.optimize import minimize
@@ -13,7 +14,6 @@ from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import ppkit
-from conftest import PAGES
 from ppkit import GMKLClassifier
 from ppkit.mkl import TooLargeError
 from ppkit.mkl.bound import Mixture, project_on_simplex
@@ -75,7 +75,7 @@ def test_the_table_of_gaussians_is_as_exact_as_float32(scale, rng):
         np.zeros((60, 60), "f4"),
     )
     Gaussians(points, SIGMAS).add_to(K, THETA[:3], slice(None))
-    assert K + 0.6 == pytest.approx(kernel(points, points, [*THETA[:3], 0]), abs=3e-7)
+    assert pytest.approx(kernel(points, points, [*THETA[:3], 0]), abs=3e-7) == K + 0.6
 
 
 def test_gradient_matches_finite_differences(mixture):

@@ -116,7 +116,7 @@ def test_untidy_csr_gives_the_same_result_and_is_left_untouched(model, posts):
     ("settings", "table", "labels", "message"),
     [
         ({}, X, y * 0, "one class"),
-        ({}, np.where(X == X.max(), np.nan, X), y, "NaN"),
+        ({}, np.where(X.max() == X, np.nan, X), y, "NaN"),
         ({}, X * 0, y, "same centre"),
         ({"n_components": 5}, X, y, "n_components=5 exceeds"),
         ({"ridge": 0}, X[::30], y[::30], "singular"),

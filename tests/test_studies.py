@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import PAGES
 from libsvm import svmutil
 from scipy import stats
 from sklearn.metrics import f1_score
@@ -14,7 +15,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import ppkit
-from conftest import PAGES
 from ppkit.mkl import estimator
 from ppkit.studies import claims, runner, swarms
 from ppkit.studies.dataset import Dataset

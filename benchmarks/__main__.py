@@ -1,0 +1,37 @@
+"""uv run --extra bench python -m benchmarks [SECTION ...]
+
+Prints each section's table and rewrites it in docs/performance.md. Run nothing else meanwhile.
+"""
+
+import re
+import sys
+from pathlib import Path
+
+from benchmarks import interfaces, quality, sizes, targets
+
+PAGE = Path(__file__).parents[1] / "docs/performance.md"
+SECTIONS = {
+    "pursuit": targets.pursuit,
+    "kernels": targets.kernels,
+    "text": targets.text,
+    "sizes": sizes.library,
+    "commands": interfaces.commands,
+    "start": interfaces.start,
+    "notebooks": interfaces.notebooks,
+    "widgets": interfaces.widgets,
+    "searches": quality.searches,
+    "map": quality.map_stages,
+}
+
+if unknown := set(sys.argv[1:]) - set(SECTIONS):
+    sys.exit(f"no section {', '.join(unknown)}; there are {', '.join(SECTIONS)}")
+for name in sys.argv[1:] or SECTIONS:
+    lines = []
+    for cells in SECTIONS[name]():
+        lines.append(f"| {' | '.join(map(str, cells))} |")
+        print(lines[-1], flush=True)
+    lines.insert(1, "| --- " * len(cells) + "|")
+    before, after = re.split(
+        rf"(?<=<!-- {name} -->\n)(?:\|.*\n)*", PAGE.read_text(encoding="utf-8")
+    )
+    PAGE.write_text(before + "\n".join(lines) + "\n" + after, encoding="utf-8")

@@ -1,0 +1,96 @@
+"""The command line, the notebooks and the widgets, as a user meets them."""
+
+import os
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.inputs import generated
+from benchmarks.measure import call, command
+
+ROOT = Path(__file__).parents[1]
+PPKIT = Path(sys.executable).with_name("ppkit")
+_FIRST_FIT = """
+import ppkit
+corpus = ppkit.load_corpus("comp")
+X = ppkit.TextVectorizer().fit_transform(corpus.texts)
+import time; began = time.perf_counter()
+ppkit.ProjectionPursuit().fit(X, corpus.labels)
+open("seconds", "w").write(f"{time.perf_counter() - began:.3g} s")
+"""
+
+
+def commands():
+    yield "Command", "Cost"
+    with tempfile.TemporaryDirectory() as folder:
+        for n, classes in [(200, 2), (5_000, 5), (5_000, 20), (50_000, 5)]:
+            path = Path(folder, f"{n}x{classes}.csv")
+            call(lambda n=n, g=classes, path=path: generated(n, g, n).to_csv(path, index=False))
+        lines = [
+            "reproduce",
+            "reproduce --folds 2 --jobs 1",
+            "reproduce --folds 2 --jobs 2",
+            "reproduce --study kernels",
+            "evaluate comp-full",
+            *(f"evaluate {size}.csv" for size in ("200x2", "5000x20", "50000x5")),
+            *(f"classify {size}.csv 50000x5.csv" for size in ("5000x5", "5000x20", "50000x5")),
+            "classify comp-full newsgroups",
+        ]
+        # The first command finds no compiled code, as in a fresh install.
+        env = os.environ | {"NUMBA_CACHE_DIR": f"{folder}/compiled"}
+        for number, line in enumerate(lines):
+            yield (
+                f"`ppkit {line}`",
+                command(PPKIT, *line.split(), "--out", number, cwd=folder, env=env),
+            )
+
+
+def start():
+    yield "Work", "Time"
+    yield (
+        "`import ppkit`, with Python's start",
+        f"{command(sys.executable, '-c', 'import ppkit').seconds:.2f} s",
+    )
+    yield "`ppkit --help`", f"{command(PPKIT, '--help').seconds:.2f} s"
+    with tempfile.TemporaryDirectory() as folder:
+        env = os.environ | {"NUMBA_CACHE_DIR": folder}
+        whole = command(sys.executable, "-c", _FIRST_FIT, cwd=folder, env=env)
+        yield "first default fit on `comp`, with compilation", Path(folder, "seconds").read_text()
+        yield "its whole script, with imports, reading and vectorising", f"{whole.seconds:.3g} s"
+
+
+def notebooks():
+    paths = sorted(ROOT.glob("notebooks/*.ipynb"))
+    yield "Notebook", *(path.name[:2] for path in paths)
+    runs = (command(sys.executable, "-m", "jupyter", "execute", path) for path in paths)
+    costs = list(runs)
+    yield "Seconds", *(f"{cost.seconds:.0f}" for cost in costs)
+    yield "MB", *(f"{cost.megabytes:,.0f}" for cost in costs)
+
+
+def widgets():
+    from tests.lab import open_lab
+
+    yield "Notebook", "Slider", "Median", "Slowest of six"
+    sliders = {
+        "07_playground": ["shown", "seed", "inertia"],
+        "02_chaos": ["a"],
+        "03_indices": ["angle, °"],
+        "04_swarms": ["seed"],
+        "08_kernels": ["σ = 0.1"],
+    }
+    with open_lab(height=4000) as lab:
+        for notebook, labels in sliders.items():
+            lab.run(notebook)
+            for label in labels:
+                times = []
+                for share in (0.2, 0.7, 0.35, 0.8, 0.05, 0.5):
+                    lab.page.wait_for_timeout(600)
+                    times.append(lab.move(label, share))
+                yield (
+                    notebook[:2],
+                    label,
+                    f"{statistics.median(times):.2f} s",
+                    f"{max(times):.2f} s",
+                )
