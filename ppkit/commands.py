@@ -122,7 +122,13 @@ def _evaluate(corpus: Corpus, options: Namespace, runner: Runner) -> Report:
 
 def _classify(corpus: Corpus, options: Namespace, _: Runner) -> Report:
     text = options.new_text or (options.text if is_table(options.new) else None)
-    new = load_documents(options.new, text=text, encoding=options.new_encoding or options.encoding)
+    try:
+        new = load_documents(
+            options.new, text=text, encoding=options.new_encoding or options.encoding
+        )
+    except ValueError as error:
+        hint = "; for NEW alone, use --new-text or --new-encoding" * ("option" in str(error))
+        raise ValueError(f"{error}{hint}") from None
     labels = classify(corpus, new, options.method, seed=options.seed)
     outcomes = labels["label"].where(labels["note"] == "", "(no label: " + labels["note"] + ")")
     counts = outcomes.value_counts().rename("documents").reset_index()
@@ -157,6 +163,8 @@ def run(options: Namespace, argv: Sequence[str]) -> None:
     if (name, options.source) == ("kernels", "thucnews"):
         options.classes = options.classes or published.THUCNEWS_CLASSES
     reading = {key: getattr(options, key) for key in ("text", "label", "classes", "encoding")}
+    if name == "classify" and is_table(options.new) and not is_table(options.source):
+        reading["text"] = None
     print(corpus := load_corpus(options.source, **reading), flush=True)
     use_style()
     cache = out / ".finished" if options.command == "reproduce" else None

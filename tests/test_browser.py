@@ -57,7 +57,7 @@ def test_choosing_a_point_shows_its_document_and_uploads_are_labelled(lab, tmp_p
     )
     for button, file, result in [
         ("Labelled", table, "mine.tsv: 12 documents"),
-        ("New", ROOT / "data/samples/new.csv", "Download all 5 rows"),
+        ("New", ROOT / "data/samples/questions.csv", "Download all 6 rows"),
     ]:
         with lab.page.expect_file_chooser() as chooser:
             form.get_by_role("button", name=button).click()

@@ -78,6 +78,15 @@ def test_the_table_of_gaussians_is_as_exact_as_float32(scale, rng):
     assert pytest.approx(kernel(points, points, [*THETA[:3], 0]), abs=3e-7) == K + 0.6
 
 
+def test_a_users_kernel_gives_the_model_of_the_same_built_in_one(rng):
+    own = GMKLClassifier(sigmas=[0.2], kernels=[lambda A, B: A @ B.T], C=C).fit(X + 3, y)
+    built_in, new = (
+        GMKLClassifier(sigmas=[0.2], linear=True, C=C).fit(X + 3, y),
+        rng.random((9, 2)) + 3,
+    )
+    assert own.decision_function(new) == pytest.approx(built_in.decision_function(new), abs=0.01)
+
+
 def test_gradient_matches_finite_differences(mixture):
     def log_bound(theta):
         return np.log(mixture.solve(theta, SIGNS).bound)

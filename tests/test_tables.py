@@ -134,6 +134,17 @@ def test_nothing_is_dropped_silently(load):
     assert load(table, reader=load_documents).ids == list("1234567")
 
 
+def test_an_empty_document_in_a_single_column_keeps_its_place(load):
+    frame = pd.DataFrame({"text": ["one", "", "two"]})
+    as_lines = frame.to_json(orient="records", lines=True)
+    corpora = [
+        load_corpus(frame),
+        load(frame.to_csv(index=False) + "\n"),
+        load(as_lines, "t.jsonl"),
+    ]
+    assert [corpus.texts for corpus in corpora] == [["one", "", "two"]] * 3
+
+
 def test_several_text_columns_become_fields(load):
     table = as_csv(
         [(i, "Head", *row) for i, row in enumerate(ROWS)], ("ID", "Title", "class", "Text")
@@ -161,6 +172,8 @@ def test_several_text_columns_become_fields(load):
         (as_csv().replace("é", "").encode("utf-16-le"), {}, "encoding option"),
         (as_csv() + "food,salt, and pepper\n", {}, "row 5 has 3 cells"),
         (as_csv() + 'food,"never closed\nsport,goal\n', {}, "quotes"),
+        ("blue\ncherry\nzebra\n", {}, "is a header"),
+        ("A long line with no header, ok\nAnother long line with no comma\n", {}, "columns part"),
         ("label,text\n", {}, "no documents"),
         ("", {}, "no documents"),
     ],

@@ -52,11 +52,12 @@ def corpus_from_files(
     name: str, files: list[File], read: Callable[[str, bytes], dict[str, str]], notes: list[str]
 ) -> Corpus:
     """Read in stored order, which is fast in a compressed archive; then sort by path."""
+    for file in files:
+        check_limit("/".join(file.path), file.size, "bytes in one document")
     wrappers = _wrapping_depth([file.path for file in files])
     entries = []
     for file in files:
         path = file.path[wrappers:] or file.path[-1:]
-        check_limit("/".join(path), file.size, "bytes in one document")
         entries.append((path, read("/".join(path), file.read())))
     entries.sort(key=lambda entry: entry[0])
     labels = [path[0] if len(path) > 1 else "" for path, _ in entries]

@@ -45,7 +45,8 @@ def table_from_frame(frame: pd.DataFrame) -> Table:
     name = "the DataFrame"
     check_limit(name, len(frame), "documents")
     cells = frame.astype(object).where(frame.notna(), None).itertuples(name=None)
-    rows = _collect(name, (row if any(map(_cell, row[1:])) else () for row in cells))
+    alone = frame.shape[1] == 1  # then a blank is an empty document, and not an empty row
+    rows = _collect(name, (row if alone or any(map(_cell, row[1:])) else () for row in cells))
     ids = [row[0] for row in rows]
     return Table(name, [str(column) for column in frame.columns], [row[1:] for row in rows], ids)
 
@@ -54,12 +55,12 @@ def _cell(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _collect(name: str, rows: Iterable[Iterable[object]]) -> Rows:
-    """The rows that hold anything, as text, within the limits."""
+def _collect(name: str, rows: Iterable[Iterable[object]], keep_blank: bool = False) -> Rows:
+    """The rows that hold anything, or with `keep_blank` any cell, as text and within the limits."""
     kept, size = [], 0
     for values in rows:
         row = [_cell(value) for value in values]
-        if any(map(str.strip, row)):
+        if any(map(str.strip, row)) or (keep_blank and row):
             kept.append(row)
             size += sum(map(len, row)) + len(row)
             check_limit(name, len(kept) - 1, "documents")
@@ -92,9 +93,9 @@ def _json_lines(name: str, text: str) -> Table:
                     header.append(key)
                 values[place] = value
             check_limit(name, len(columns), "columns")
-            yield [values.get(place) for place in range(len(columns))]
+            yield [values.get(place) for place in range(len(columns))] if record else []
 
-    return Table(name, header, _collect(name, rows()))
+    return Table(name, header, _collect(name, rows(), keep_blank=True))
 
 
 def _sheet(path: Path, names: set[str]) -> Rows:
@@ -143,7 +144,7 @@ def _delimited(name: str, text: str, names: set[str], suffix: str) -> Table:
     if head is not None and len(tops[separator][head]) == 1:
         separator = "\0"  # one column: whatever separators its lines hold belong to the text
     try:
-        rows = _collect(name, reader := _reader(text, separator, strict=True))
+        rows = _collect(name, reader := _reader(text, separator, strict=True), separator == "\0")
     except csv.Error as error:
         if separator in ",;" or "field limit" in str(error):
             raise ValueError(f"{name}, line {reader.line_num}: {error}; check its quotes") from None
@@ -223,9 +224,17 @@ def _under_header(name: str, rows: Rows, names: set[str]) -> Table:
         usual = Counter(map(_filled, rows)).most_common(1)[0][0]
         # The first cell may be blank, above a saved index.
         head = next(i for i, row in enumerate(rows) if 1 + _filled(row[1:]) >= usual)
-        if _is_data(rows[head], rows[head + 1 :]):
-            width = max(map(len, rows))
-            rows.insert(head, [f"column {i + 1}" for i in range(width)])
+        first, below = rows[head], rows[head + 1 :]
+        if _is_data(first, below):
+            unclear = len({len(row) for row in rows[head:]}) > 1 or (head and len(first) < 2)
+            rows.insert(head, [f"column {i + 1}" for i in range(len(first))])
+        else:  # a header only if it is unlike the sentences below it
+            unclear = not is_prose([" ".join(row) for row in below]) or is_prose(first, words=2)
+        if unclear:
+            raise ValueError(
+                f"{name}: cannot tell whether its first row ({listing(first)}) is a header, or "
+                "where its columns part. Head the columns text and label, or give the text option"
+            )
     header, body = rows[head], rows[head + 1 :]
     check_limit(name, len(header), "columns")
     for number, row in enumerate(body, 1):

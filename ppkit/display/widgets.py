@@ -119,7 +119,10 @@ class Landscape(Panel):
 
     def draw(self, shown: int, **_: Any) -> str:
         (ground, history), state = self.axes, self._generations[shown - 1]
-        ground.imshow(self._heights, extent=(-90, 90, -90, 90), origin="lower", aspect="auto")
+        dark = np.quantile(self._heights, 0.4)  # spend the colours on the hills
+        ground.imshow(
+            self._heights, extent=(-90, 90, -90, 90), origin="lower", aspect="auto", vmin=dark
+        )
         ground.plot(*_angles(state.positions[:, 0]), "o", color="white", mec=BLACK, ms=6)
         ground.plot(*_angles(state.best), "*", color=RED, mec="white", ms=15)
         title = "Pairwise index (bright is high), particles, and their best ★"
@@ -147,7 +150,9 @@ class KernelWeights(Panel):
         self._signs = 2.0 * classes - 1
         self._mixture = Mixture([Gaussians(self._X, self.SIGMAS)], C=10)
         self.learnt = list(self._mixture.descend(self._signs))[-1]
-        controls = {f"w{i}": slider(f"σ = {s}", 0.5, 0, 1, 0.01) for i, s in enumerate(self.SIGMAS)}
+        controls = {
+            f"w{i}": slider(f"σ = {s}", i / 2, 0, 1, 0.01) for i, s in enumerate(self.SIGMAS)
+        }
         super().__init__(controls, (11, 3.4), 3)
 
     def draw(self, **weights: float) -> str:

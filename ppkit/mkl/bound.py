@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ppkit.mkl.kernels import BATCH, Linear
+from ppkit.mkl.kernels import Linear, batches
 from ppkit.mkl.smo import Solution, maximise
 
 _KKT_TOLERANCE = 2e-4
@@ -38,9 +38,9 @@ class Mixture:
     def matrix(self, theta: np.ndarray) -> np.ndarray:
         """The kernel matrix; the next call overwrites it."""
         if not np.array_equal(theta, self._theta):
-            self._theta, batch = theta, max(1, BATCH // len(self._K))
-            for start in range(0, len(self._K), batch):  # a batch stays in the cache
-                self._K[rows := slice(start, start + batch)] = 0
+            self._theta = theta
+            for rows in batches(self._K, self._K, 2**20):  # a batch stays in the cache
+                self._K[rows] = 0
                 for family, weights in zip(self.families, np.split(theta, self._ends), strict=True):
                     if weights.any():
                         family.add_to(self._K, weights, rows)

@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 from numbers import Integral, Real
 from typing import Any, Self
@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, check_scalar, validate_dat
 
 from ppkit.compiled import one_thread
 from ppkit.mkl.bound import Mixture, Step
-from ppkit.mkl.kernels import Gaussians, Linear
+from ppkit.mkl.kernels import Custom, Gaussians, Linear
 from ppkit.mkl.tree import decision_tree, one_against_rest, tree_scores
 
 SIGMAS = (0.5, 1, 2, 5, 7, 10, 12, 15, 17, 20)
@@ -35,6 +35,7 @@ class GMKLClassifier(ClassifierMixin, BaseEstimator):
     ----------
     sigmas : the widths of the Gaussian kernels; empty for none.
     linear : add a linear kernel.
+    kernels : further kernels, each a function of two matrices.
     blocks : {name: columns}, or a list of columns, each getting its own kernels. X may instead
         be {name: matrix}, as `FieldVectorizer` gives it.
     C : the squared hinge's penalty; the paper's protocol takes 10.
@@ -56,6 +57,7 @@ class GMKLClassifier(ClassifierMixin, BaseEstimator):
         *,
         sigmas: Sequence[float] = SIGMAS,
         linear: bool = False,
+        kernels: Sequence[Callable[[Any, Any], np.ndarray]] = (),
         blocks: Mapping[str, Any] | Sequence[Any] | None = None,
         C: float = 100.0,
         multiclass: str = "ovr",
@@ -65,6 +67,7 @@ class GMKLClassifier(ClassifierMixin, BaseEstimator):
     ):
         self.sigmas = sigmas
         self.linear = linear
+        self.kernels = kernels
         self.blocks = blocks
         self.C = C
         self.multiclass = multiclass
@@ -83,8 +86,9 @@ class GMKLClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError("a classifier needs at least two classes; got one class")
         self._columns = self._find_blocks(X)
         self._check_size(len(y))
-        # Both duals ignore a shift, and centring saves a dense table's digits.
-        self._centre = np.zeros(joined.shape[1]) if sparse.issparse(joined) else joined.mean(axis=0)
+        # Centring saves a dense table's digits, and changes neither dual of the built-in kernels.
+        as_given = sparse.issparse(joined) or len(self.kernels)
+        self._centre = np.zeros(joined.shape[1]) if as_given else joined.mean(axis=0)
         with one_thread():
             duals = self._train(self._families(joined), codes)
         self.support_ = np.flatnonzero(duals.any(axis=0))
@@ -107,15 +111,11 @@ class GMKLClassifier(ClassifierMixin, BaseEstimator):
             X = {name: X[name] for name in self._columns}
         X = validate_data(self, _joined(X), accept_sparse="csr", dtype=float, reset=False)
         margins = np.tile(self.intercept_, (X.shape[0], 1))
-        thetas, m = np.split(self.weights_, len(self._columns), axis=1), len(self.sigmas)
-        blocks = zip(self._split(X), self._split(self.support_vectors_), thetas, strict=True)
-        for new, support, theta in blocks:
-            if m:
-                margins += Gaussians.expand(
-                    new, support, theta[:, :m], self.dual_coef_, self.sigmas
-                )
-            if self.linear:
-                margins += Linear.expand(new, support, theta[:, m:], self.dual_coef_)
+        columns = iter(self.weights_.T)
+        for new, support in zip(self._split(X), self._split(self.support_vectors_), strict=True):
+            for family, count, *settings in self._kinds():
+                theta = np.column_stack(list(islice(columns, count)))
+                margins += family.expand(new, support, theta, self.dual_coef_, *settings)
         if len(self.classes_) == 2:
             return margins[:, 0]
         return tree_scores(margins, self.sides_) if self.multiclass == "tree" else margins
@@ -165,13 +165,17 @@ class GMKLClassifier(ClassifierMixin, BaseEstimator):
         families: list[Linear] = []
         self.kernel_names_ = []
         for name, block in zip(self._columns, self._split(X), strict=True):
-            own = [Gaussians(block, self.sigmas)] if len(self.sigmas) else []
-            own_families = [*own, Linear(block)] if self.linear else own
-            kinds = [kind for family in own_families for kind in family.names]
+            own = [family(block, *settings) for family, _, *settings in self._kinds()]
+            kinds = [kind for family in own for kind in family.names]
             named = [name] if len(kinds) == 1 else [f"{name}: {kind}" for kind in kinds]
             self.kernel_names_ += named if name else kinds
-            families += own_families
+            families += own
         return families
+
+    def _kinds(self) -> list[tuple]:
+        """The families that each block gets: the class, its number of kernels, its settings."""
+        kinds: list[tuple] = [(Gaussians, len(self.sigmas), self.sigmas)] * bool(len(self.sigmas))
+        return kinds + [(Linear, 1)] * bool(self.linear) + [(Custom, 1, f) for f in self.kernels]
 
     def _split(self, X: Any) -> list[Any]:
         if self._centre.any() or not sparse.issparse(X):
@@ -200,7 +204,7 @@ class GMKLClassifier(ClassifierMixin, BaseEstimator):
         return found
 
     def _check_size(self, n: int) -> None:
-        stored = len(self._columns) * (bool(len(self.sigmas)) + bool(self.linear))
+        stored = len(self._columns) * len(self._kinds())
         below_root = self.multiclass == "tree" and len(self.classes_) > 2
         limit = int(np.sqrt(MEMORY_LIMIT / 4 / (stored * (1 + below_root) + 1)))
         if n > limit:
@@ -217,7 +221,9 @@ class GMKLClassifier(ClassifierMixin, BaseEstimator):
         sigmas = np.asarray(self.sigmas, dtype=float)
         if sigmas.ndim != 1 or not ((sigmas > 1e-15) & (sigmas < 1e15)).all():
             raise ValueError(f"sigmas must be a list of positive widths, not {self.sigmas!r}")
-        if not len(sigmas) and not self.linear:
+        if not all(map(callable, self.kernels)):
+            raise ValueError("kernels must be a list of functions; see also sigmas and linear")
+        if not self._kinds():
             raise ValueError("there is no kernel: give sigmas, or linear=True")
         for name, allowed in {
             "multiclass": ("ovr", "tree"),

@@ -1,17 +1,17 @@
 """Base kernels on one block of columns. Each family keeps a single n × n matrix in float32."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from scipy.linalg.blas import saxpy
+from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from ppkit.compiled import compiled
 
-BATCH = 2**20  # kernel values worked on at a time
 _SHIFT = np.int32(13)  # a float32 without its last 13 bits numbers 1,024 pieces per octave
 
 
@@ -43,6 +43,23 @@ class Linear:
     def expand(X: Any, support: Any, theta: np.ndarray, duals: np.ndarray) -> np.ndarray:
         """Σᵢ dualᵢ Σₘ θₘ kₘ(x, supportᵢ), with one column for each SVM."""
         return X @ (support.T @ duals.T * theta[:, 0])
+
+
+class Custom(Linear):
+    """A user's kernel: a function of two matrices, like those of `sklearn.metrics.pairwise`."""
+
+    def __init__(self, X: Any, function: Callable[[Any, Any], np.ndarray]):
+        self.matrix = np.ascontiguousarray(function(X, X), np.float32)
+        self.names = [getattr(function, "__name__", "custom")]
+        if self.matrix.shape != (X.shape[0],) * 2 or not np.isfinite(self.matrix).all():
+            raise ValueError(f"the kernel {self.names[0]} must give a finite value for each pair")
+
+    @staticmethod
+    def expand(
+        X: Any, support: Any, theta: np.ndarray, duals: np.ndarray, function: Any = None
+    ) -> np.ndarray:
+        parts = [function(X[rows], support) @ duals.T for rows in batches(X, support)]
+        return np.vstack(parts) * theta[:, 0]
 
 
 class Gaussians(Linear):
@@ -77,13 +94,12 @@ class Gaussians(Linear):
         farthest = 2 * sum(row_norms(part, squared=True).max() for part in (X, support))
         table, result = _Table(sigmas, farthest), np.zeros((X.shape[0], len(duals)))
         mixes, mix_of = np.unique(theta, axis=0, return_inverse=True)
-        batch = max(1, 8 * BATCH // support.shape[0])
-        for start in range(0, len(result), batch):
-            distances = _between(X[start : start + batch], support, distances=True)
+        for rows in batches(X, support):
+            distances = _between(X[rows], support, distances=True)
             for number, mix in enumerate(mixes):
                 K, svms = np.zeros_like(distances), mix_of == number
                 table.add_to(K, distances, mix)
-                result[start : start + batch, svms] = np.einsum("ij,sj->is", K, duals[svms])
+                result[rows, svms] = np.einsum("ij,sj->is", K, duals[svms])
         return result
 
 
@@ -107,6 +123,11 @@ class _Table:
         )
 
 
+def batches(X: Any, Y: Any, values: int = 2**23) -> Iterator[slice]:
+    """Runs of X's rows that have about this many kernel values with Y's."""
+    return gen_batches(X.shape[0], max(1, values // Y.shape[0]))
+
+
 def _between(X: Any, Y: Any, distances: bool) -> np.ndarray:
     """Inner products or squared distances, taken in float64 and kept in float32."""
     if sparse.issparse(X) != sparse.issparse(Y):
@@ -116,9 +137,7 @@ def _between(X: Any, Y: Any, distances: bool) -> np.ndarray:
     x_norms, y_norms = row_norms(X, squared=True), row_norms(Y, squared=True)
     if max(x_norms.max(), y_norms.max()) > 1e30:
         raise ValueError("these values overflow float32; scale the features")
-    batch = max(1, BATCH // 4 // Y.shape[0])
-    for start in range(0, len(result), batch):
-        rows = slice(start, start + batch)
+    for rows in batches(X, Y, 2**18):
         block = safe_sparse_dot(X[rows], columns, dense_output=True)
         if distances:
             block *= -2

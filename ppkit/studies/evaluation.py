@@ -89,13 +89,13 @@ def evaluate(
         task[1]: why for task, why in zip(tasks, results, strict=True) if isinstance(why, str)
     }
     notes = [f"{method} is left out: {why}" for method, why in reasons.items()]
-    if len(reasons) == len(methods):
-        raise ValueError(f"no method could run: {next(iter(reasons.values()))}")
     if rare := [f"{name} ({n})" for name, n in sorted(Counter(data.labels).items()) if n < folds]:
         notes.append(
             f"classes with fewer documents than the {folds} folds: {listing(rare)}; "
             "each counts only in the folds where it occurs or is predicted"
         )
+    if len(reasons) == len(methods):
+        raise ValueError("; ".join(["no method could run", *notes[len(methods) - 1 :]]))
     rows, predictions, ids = [], [], np.array(corpus.ids, dtype=object)
     for (split, method), result in zip(tasks, results, strict=True):
         if method not in reasons:
