@@ -6,11 +6,10 @@ to each training fold. `TextVectorizer` is the two steps together.
 
 import re
 import unicodedata
-from array import array
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
-from itertools import count
+from itertools import chain, count
 from numbers import Integral
 from typing import Any, NamedTuple, Self
 
@@ -27,9 +26,9 @@ from sklearn.utils.validation import check_is_fitted
 
 OPENING = 40  # words: a document tends to say early what it is
 
-_HAN = regex.compile(r"\p{Han}+")
-_UNSEEN = regex.compile("[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f]")  # soft hyphens, joiners
-_NOT_LETTERS = regex.compile(r"[^\p{L}\p{M} ]+")
+_HAN = regex.compile(r"(\p{Han}+)")
+_UNSEEN = re.compile("[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f]")  # soft hyphens, joiners
+_NOT_LETTERS = regex.compile(r"[^\p{L}\p{M} \n]+")
 _LOWER_LETTERS = bytes(c if c > 127 or chr(c).isalpha() else 32 for c in range(256)).lower()
 # Each of Porter's rules needs one of these endings, so other words skip the slow stemmer.
 _STEMMABLE = re.compile(r"[a-z]+(?:[sey]|ed|ing|[clt]i|[au]l|ll|[eo]r|ion|ism|[ae]nt|ic|ou)")
@@ -38,9 +37,13 @@ _STEMMABLE = re.compile(r"[a-z]+(?:[sey]|ed|ing|[clt]i|[au]l|ll|[eo]r|ion|ism|[a
 def split_words(text: str) -> list[bytes]:
     """Runs of letters in lower case, with Han runs segmented. As UTF-8, which splits fastest."""
     if not text.isascii():
-        text = _UNSEEN.sub("", unicodedata.normalize("NFKC", text).lower())
-        text = _NOT_LETTERS.sub(" ", text)
-        text = _HAN.sub(lambda run: f" {' '.join(rjieba.cut(run[0]))} ", text)
+        # Han runs and what lies between them take turns. Each kind is treated in one piece.
+        parts = _HAN.split(_UNSEEN.sub("", text.replace("\n", " ")))
+        other, han = (unicodedata.normalize("NFKC", "\n".join(parts[i::2])) for i in (0, 1))
+        parts[0::2] = _NOT_LETTERS.sub(" ", other.lower()).split("\n")
+        if han:
+            parts[1::2] = " ".join(rjieba.cut(han)).split("\n")
+        text = " ".join(parts)
     return text.encode().translate(_LOWER_LETTERS).split()
 
 
@@ -79,15 +82,18 @@ def count_terms(texts: Iterable[str]) -> Counts:
     if isinstance(texts, str | bytes | pd.DataFrame) or not isinstance(texts, Iterable):
         raise ValueError(f"expected a list of texts, got one {type(texts).__name__}")
     number_of: defaultdict[bytes, int] = defaultdict(count().__next__)
-    numbers, tallies, ends = array("i"), array("i"), [0]
-    for text in texts:
+    ends = [0]
+
+    def words_of(text: str) -> list[bytes]:
         if not isinstance(text, str):
             raise ValueError(f"document {len(ends) - 1} is {text!r:.40}, not text")
-        tally = Counter(split_words(text))
-        numbers.extend(map(number_of.__getitem__, tally))
-        tallies.extend(tally.values())
-        ends.append(len(numbers))
-    words = sparse.csr_matrix((tallies, numbers, ends), (len(ends) - 1, len(number_of)))
+        ends.append(ends[-1] + len(words := split_words(text)))
+        return words
+
+    stream = chain.from_iterable(map(words_of, texts))
+    numbers = np.fromiter(map(number_of.__getitem__, stream), np.int32)
+    shape = (len(ends) - 1, len(number_of))
+    words = sparse.csr_matrix((np.ones_like(numbers), numbers, ends), shape)
     stems = [term_of(word.decode()) for word in number_of]
     terms = np.array(sorted(set(stems) - {""}), dtype=object)
     return Counts(_regroup(words, stems, terms), terms)

@@ -23,7 +23,7 @@ def test_the_examples_run(page, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES + NOTEBOOKS, ids=lambda p: p.name)
 def test_links_lead_somewhere_and_files_are_small(page):
-    links = re.findall(r"\]\(((?!http)[\w./-]+)", page.read_text(encoding="utf-8"))
+    links = re.findall(r"\]\(((?!http)[\w./-]+\.\w+)[)#]", page.read_text(encoding="utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
     assert page.stat().st_size < 1_000_000
 

@@ -1,7 +1,6 @@
 import re
 
 import pytest
-
 from conftest import ROOT
 
 BELOW_STUDIES = {"compiled", "chaos", "outputs", "corpus", "text", "pursuit", "mkl"}

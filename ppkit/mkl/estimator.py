@@ -163,7 +163,7 @@ class GMKLClassifier(ClassifierMixin, BaseEstimator):
 
     def _families(self, X: Any) -> list[Linear]:
         families: list[Linear] = []
-        self.kernel_names_ = []
+        self.kernel_names_: list[str] = []
         for name, block in zip(self._columns, self._split(X), strict=True):
             own = [family(block, *settings) for family, _, *settings in self._kinds()]
             kinds = [kind for family in own for kind in family.names]

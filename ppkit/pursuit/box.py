@@ -53,7 +53,7 @@ class BoxSpace:
             _project(*self._rows, self._table, positions[i * _LANES : (i + 1) * _LANES], Z[i])
             _accumulate(Z[i], self._codes, self._sizes, centres[i], scatter[i])
         centres, scatter = (
-            np.moveaxis(a, 3, 1).reshape(-1, *a.shape[1:3])[:p] for a in (centres, scatter)
+            a.transpose(0, 3, 1, 2).reshape(-1, *a.shape[1:3])[:p] for a in (centres, scatter)
         )
         centres = centres - (centres @ self._sizes / len(self._codes))[:, :, None]
         return Moments(

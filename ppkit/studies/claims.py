@@ -103,7 +103,7 @@ def judge(scores: pd.DataFrame, folds: int) -> pd.DataFrame:
     by_model = {key: part.set_index("fold") for key, part in scores.groupby(["model", "variant"])}
     rows: list[dict[str, Any]] = []
     for claim, space, first, second, measure in sorted(comparisons(), key=lambda c: c.claim):
-        if first not in by_model:
+        if first not in by_model or second not in by_model:
             continue
         differences = (by_model[first][measure] - by_model[second][measure]).dropna()
         effect, low, high, verdict = np.nan, np.nan, np.nan, "could not be run"
@@ -117,12 +117,3 @@ def judge(scores: pd.DataFrame, folds: int) -> pd.DataFrame:
             | {"effect": effect, "low": low, "high": high, "verdict": verdict}
         )
     return pd.DataFrame(rows)
-
-
-def tally(claims: pd.DataFrame) -> pd.DataFrame:
-    """For each claim and space, how many comparisons gave each verdict."""
-    counts = claims.groupby(["claim", "space", "verdict"]).size().unstack(fill_value=0)
-    usual = ["supported", "no clear difference", "reversed"]
-    return counts.reindex(columns=[*usual, *set(counts) - set(usual)], fill_value=0).rename_axis(
-        columns=None
-    )
