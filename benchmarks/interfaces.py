@@ -29,6 +29,7 @@ def commands():
             call(lambda n=n, g=classes, path=path: generated(n, g, n).to_csv(path, index=False))
         lines = [
             "reproduce",
+            "reproduce --jobs 1",
             "reproduce --folds 2 --jobs 1",
             "reproduce --folds 2 --jobs 2",
             "reproduce --study kernels",
@@ -63,8 +64,7 @@ def start():
 def notebooks():
     paths = sorted(ROOT.glob("notebooks/*.ipynb"))
     yield "Notebook", *(path.name[:2] for path in paths)
-    runs = (command(sys.executable, "-m", "jupyter", "execute", path) for path in paths)
-    costs = list(runs)
+    costs = [command(sys.executable, "-m", "jupyter", "execute", path) for path in paths]
     yield "Seconds", *(f"{cost.seconds:.0f}" for cost in costs)
     yield "MB", *(f"{cost.megabytes:,.0f}" for cost in costs)
 

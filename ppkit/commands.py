@@ -184,6 +184,8 @@ def run(options: Namespace, argv: Sequence[str]) -> None:
         "files": list(files),
     }
     write_files(out, files | {"run.json": (json.dumps(record, indent=2) + "\n").encode()})
+    for stale in set(names) - set(files):  # an earlier run's picture would pass for this one's
+        (out / stale).unlink(missing_ok=True)
     _show(report.shown)
     print(f"\nWritten to {out}: {', '.join(files)}")
 

@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from ppkit import chaos, zaslavskii
+from ppkit.compiled import compiled
 
 
 def test_first_states_are_the_reference_values():
@@ -64,3 +65,7 @@ def test_a_column_follows_one_orbit_until_it_is_shuffled(rng):
 def test_impossible_settings_are_refused(bad):
     with pytest.raises(ValueError, match="finite"):
         zaslavskii(**bad)
+
+
+def test_code_compiles_where_it_cannot_be_cached():
+    assert compiled(eval("lambda x: 2 * x"))(21) == 42  # it has no file, so no cache folder
