@@ -165,6 +165,7 @@ def test_several_text_columns_become_fields(load):
             "kind, text, source.*--label",
         ),
         (as_csv([(*r, "x") for r in ROWS], ("label", "text", "class")), {}, "--label"),
+        (as_csv([(*r, "x") for r in ROWS], ("subject", "text", "source")), {}, "--label"),
         (as_csv(), {"label": "genre"}, "no column is named 'genre'"),
         (as_csv(), {"classes": ["art"]}, "no class art.*food, sport"),
         (as_csv(), {"encoding": "klingon"}, "no known encoding"),

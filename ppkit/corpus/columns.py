@@ -83,18 +83,14 @@ def corpus_from_table(
         if not texts:
             raise refuse("it is not clear which column holds the text", "text")
         texts = [named(table.header[i], "text") for i in texts]
-    if with_labels and not labels:
+    unclear = len(labels) > 1
+    if not labels:
         # One unknown column beside the text can only be the label; among several it is a guess.
         others = [i for i in free if i not in texts]
         labels = [i for i in others if _is_categorical(cells[i])]
-        if (
-            labels
-            and len(others) > 1
-            or not labels
-            and any(_is_categorical(cells[i]) for i in texts)
-        ):
-            labels = list(range(len(keys))) if len(keys) > 1 else []
-    if with_labels and len(labels) > 1:
+        text_like_label = len(texts) > 1 and any(_is_categorical(cells[i]) for i in texts)
+        unclear = text_like_label or (len(others) > 1 and bool(labels))
+    if with_labels and unclear:
         raise refuse("it is not clear which column holds the label", "label")
 
     texts.sort(key=lambda i: keys[i] not in _TITLES)
