@@ -28,9 +28,10 @@ def test_terms(text, terms):
     assert analyze(text) == terms
 
 
-def test_skipping_the_stemmer_changes_no_word_of_the_corpus(comp):
+def test_skipping_the_stemmer_changes_no_stem(comp):
     stem = PorterStemmer(PorterStemmer.ORIGINAL_ALGORITHM).stem
     words = set(" ".join(comp.texts).split()) - ENGLISH_STOP_WORDS
+    words = {word for word in words if len(word) > 1}  # Porter would strip "s" to nothing
     words |= {"hopeful", "homologou", "activiti", "valenci", "radicalli", "communism", "controll"}
     assert {word: term_of(word) for word in words} == {word: stem(word) for word in words}
 
