@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 from ppkit import load_corpus, load_documents, read_page
 from ppkit.corpus import named
-from ppkit.corpus.documents import read_document
+from ppkit.corpus.folders import read_documents
 
 FILES = {"a/1.txt": b"one", "a/deep/2": b"two", "b/3.TXT": "drei ü".encode()}
 POST = (
@@ -64,10 +64,10 @@ def test_a_written_folder_reads_back(form, texts):
 
 
 def test_loose_and_foreign_files_are_counted(tmp_path):
-    root = pack(tmp_path, FILES | {"README": b"about", "a/logo.PNG": b"\x89PNG"})
+    root = pack(tmp_path, FILES | {"loose": b"about", "a/logo.PNG": b"\x89PNG"})
     (root / "a/loop").symlink_to(root)
     corpus = load_corpus(root)
-    assert len(corpus) == 3 and corpus.unlabelled.ids == ["README"]
+    assert len(corpus) == 3 and corpus.unlabelled.ids == ["loose"]
     assert "a/logo.PNG" in corpus.summary() and len(load_documents(root)) == 4
     assert load_corpus(root / "b").labels is None
 
@@ -91,7 +91,9 @@ def test_text_in_another_encoding_is_refused_by_name(tmp_path):
     ],
 )
 def test_pages_are_read_in_their_declared_encoding(head, encoding):
-    assert read_document("page", f"{head}<p>體育".encode(encoding), None, False)["text"] == "體育"
+    assert (
+        read_documents("page", f"{head}<p>體育".encode(encoding), None, False)[0]["text"] == "體育"
+    )
 
 
 @pytest.mark.parametrize(
@@ -124,7 +126,7 @@ def test_mime_mail_is_decoded_once_and_without_attachments():
     mail.set_content("正文", charset="gb2312", cte="base64")
     mail.add_alternative("<p>正文</p>", subtype="html")
     mail.add_attachment("secret", filename="a.txt")
-    post = read_document("m.eml", mail.as_bytes(), None, False)
+    post = read_documents("m.eml", mail.as_bytes(), None, False)[0]
     assert (post["subject"], post["body"].strip()) == ("Grüße 体育", "正文")
 
 

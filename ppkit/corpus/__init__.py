@@ -2,21 +2,28 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
 import pandas as pd
 
+from ppkit.corpus.archives import is_archive, open_files
 from ppkit.corpus.columns import corpus_from_table
-from ppkit.corpus.documents import read_page
-from ppkit.corpus.folders import holds_files, read_files
+from ppkit.corpus.decoding import check_encoding
+from ppkit.corpus.folders import corpus_from_files, holds_files, lone_table, read_documents
+from ppkit.corpus.header import Table, column_key
+from ppkit.corpus.limits import check_limit
 from ppkit.corpus.model import Corpus, clean_label
 from ppkit.corpus.named import NAMES, read_named
+from ppkit.corpus.pages import read_page
 from ppkit.corpus.tables import read_table, table_from_frame
 
-__all__ = ["NAMES", "Corpus", "Source", "is_table", "load_corpus", "load_documents", "read_page"]
+__all__ = ["NAMES", "Corpus", "Source", "load_corpus", "load_documents", "read_page", "read_source"]
 
-Source: TypeAlias = str | os.PathLike | pd.DataFrame
+Source: TypeAlias = str | os.PathLike | pd.DataFrame | Sequence[str] | Corpus
 
 
 def load_corpus(
@@ -31,53 +38,85 @@ def load_corpus(
     """Read a named corpus, a folder or archive with a subfolder per class, or a table.
 
     `text` and `label` name a table's columns, `classes` keeps only those classes, `encoding` is
-    that of files which declare none, and `headers=True` keeps the headers of posts. Where only
+    that of files which are not Unicode, and `headers=True` keeps the headers of posts. Where only
     some documents have a label, the others are set aside in `.unlabelled`.
     """
-    corpus = _read(source, text, label, encoding, headers, with_labels=True)
+    texts = _names(text)
+    corpus = read_source(source, encoding, [*texts, *_names(label)], headers)
+    if isinstance(corpus, Table):
+        corpus = corpus_from_table(corpus, texts, label, with_labels=True)
+    elif texts or label:
+        raise ValueError(
+            f"{corpus.name} is not a table, so the text and label options do not apply"
+        )
     if corpus.labels is not None and "" in corpus.labels:
         missing = corpus.labels == ""
-        unlabelled, corpus = corpus.take(missing), corpus.take(~missing)
-        unlabelled.labels, corpus.unlabelled = None, unlabelled
-    if classes is not None:
-        wanted = [classes] if isinstance(classes, str) else classes
-        corpus = corpus.only([clean_label(str(name)) for name in wanted])
-    return corpus
+        unlabelled = replace(corpus.take(missing), labels=None)
+        corpus = replace(corpus.take(~missing), unlabelled=unlabelled)
+    return corpus if classes is None else corpus.only(list(map(clean_label, _names(classes))))
 
 
 def load_documents(
-    source: Source, *, text: str | Sequence[str] | None = None, encoding: str | None = None
-) -> Corpus:
-    """Read every document of a source in its order, without labels: the input of `classify`."""
-    corpus = _read(source, text, None, encoding, False, with_labels=False)
-    corpus.labels = None
-    return corpus
-
-
-def is_table(source: str | os.PathLike) -> bool:
-    return source not in NAMES and not holds_files(Path(source).expanduser())
-
-
-def _read(
     source: Source,
-    text: str | Sequence[str] | None,
-    label: str | None,
-    encoding: str | None,
-    headers: bool,
-    with_labels: bool,
+    *,
+    text: str | Sequence[str] | None = None,
+    encoding: str | None = None,
+    prefer: Sequence[str] = (),
 ) -> Corpus:
-    texts = [text] if isinstance(text, str) else [str(name) for name in text or ()]
+    """Read every document or row of a source in its order, without labels: `classify`'s input.
+
+    If `text` is not given and a table has all the columns in `prefer`, they are its text.
+    """
+    texts = _names(text)
+    corpus = read_source(source, encoding, texts or prefer, with_labels=False)
+    if isinstance(corpus, Table):
+        if not texts and set(map(column_key, prefer)) <= set(map(column_key, corpus.header)):
+            texts = list(prefer)
+        return corpus_from_table(corpus, texts, None, with_labels=False)
+    if texts:
+        raise ValueError(f"{corpus.name} is not a table, so the text option does not apply")
+    return replace(corpus, labels=None)
+
+
+def read_source(
+    source: Source,
+    encoding: str | None = None,
+    wanted: Sequence[str] = (),
+    headers: bool = False,
+    with_labels: bool = True,
+) -> Corpus | Table:
+    """Documents, or a table whose columns are still to be chosen."""
+    check_encoding(encoding)
+    if isinstance(source, Corpus):
+        return source
     if isinstance(source, pd.DataFrame):
-        return corpus_from_table(table_from_frame(source), texts, label, with_labels)
-    named = isinstance(source, str) and source in NAMES
+        return table_from_frame(source)
+    if isinstance(source, pd.Series):
+        return table_from_frame(source.to_frame("text"))
+    if isinstance(source, list | tuple | np.ndarray):
+        frame = pd.DataFrame({"text": list(source)}, range(1, len(source) + 1), dtype=object)
+        return table_from_frame(frame, "the list")
+    if not isinstance(source, str | os.PathLike):
+        raise ValueError(f"expected a path, a DataFrame or a list of texts, not {source!r:.60}")
+    if isinstance(source, str) and source in NAMES:
+        return read_named(source, headers)
     path = Path(source).expanduser()
-    if not named and not (str(source) and path.exists()):
+    if not (str(source) and os.path.exists(path)):
         raise FileNotFoundError(
-            f"{str(source)!r} is neither a file, a folder nor a named corpus ({', '.join(NAMES)})"
+            f"{str(source)!r:.200} is neither a file, a folder nor a named corpus "
+            f"({', '.join(NAMES)})"
         )
-    if is_table(source):
-        table = read_table(path, encoding, [*texts, *([label] if label else [])])
-        return corpus_from_table(table, texts, label, with_labels)
-    if texts or label:
-        raise ValueError(f"{source} is not a table, so the text and label options do not apply")
-    return read_named(str(source), headers) if named else read_files(path, encoding, headers)
+    if not holds_files(path):
+        check_limit(path.name, path.stat().st_size, "bytes")
+        return read_table(path.name, path.read_bytes(), encoding, wanted)
+    with open_files(path, encoding) as files:
+        if is_archive(path) and (table := lone_table(files)) and table.read:
+            return read_table(table.path[-1], table.read(), encoding, wanted)
+        read = partial(read_documents, encoding=encoding, headers=headers)
+        return corpus_from_files(path.resolve().name, files, read, with_labels)
+
+
+def _names(given: str | Sequence[str] | None) -> list[str]:
+    if given is None:
+        return []
+    return [str(name) for name in ([given] if isinstance(given, str | int) else given)]

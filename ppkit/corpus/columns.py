@@ -1,126 +1,166 @@
 """Which columns of a table hold the text, the label and the id."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import replace
 
+import pandas as pd
+
+from ppkit.corpus.header import (
+    IDS,
+    LABELS,
+    TEXTS,
+    TITLES,
+    WITH_PANDAS,
+    Nested,
+    Table,
+    column_key,
+    filled,
+    is_prose,
+    mean_words,
+)
 from ppkit.corpus.model import Corpus, build_corpus, clean_text, listing
-
-_IDS = {"id", "doc id", "docid", "document id", "file", "filename", "file name", "编号"}
-_LABELS = {"label", "labels", "class", "category", "topic", "target", "类别", "标签", "分类"}
-_TITLES = {"title", "headline", "subject", "标题"}
-_TEXTS = _TITLES | {
-    *("text", "texts", "body", "content", "abstract", "summary", "description", "message"),
-    *("document", "review", "sentence", "正文", "内容", "文本"),
-}
-KNOWN_NAMES = _IDS | _LABELS | _TEXTS
-
-
-class Table(NamedTuple):
-    name: str
-    header: list[str]
-    rows: list[list[str]]
-    ids: Sequence[str] = ()
-    notes: Sequence[str] = ()
-
-
-def column_key(name: str) -> str:
-    """A column's name without its letter case, width and stray spaces."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
-
-
-def _mean_words(cells: Sequence[str]) -> float:
-    """Two Han characters count as a word."""
-    filled = [cell[:2000] for cell in cells[:1000] if cell.strip()]
-    words = re.findall(r"[\u4e00-\u9fff]{1,2}|[^\W\d_\u4e00-\u9fff]+", " ".join(filled))
-    return len(words) / max(len(filled), 1)
-
-
-def is_prose(cells: Sequence[str], words: int = 3) -> bool:
-    return _mean_words(cells) >= words
-
-
-def _is_categorical(cells: Sequence[str]) -> bool:
-    filled = [cell for cell in cells if cell.strip()]
-    return len(set(filled)) <= 0.75 * len(filled) and not is_prose(cells, words=5)
 
 
 def corpus_from_table(
-    table: Table, text: list[str], label: str | None, with_labels: bool
+    table: Table, text: Sequence[str], label: str | None, with_labels: bool
 ) -> Corpus:
-    if not table.rows:
-        raise ValueError(f"{table.name} holds no documents")
+    """New documents keep their blank rows, so that their labels line up with the table."""
+    width = len(table.header)
+    numbers = table.ids or [str(number) for number in range(1, len(table.rows) + 1)]
+    kept = [i for i, row in enumerate(table.rows) if filled(row) or len(row) == width == 1]
+    if not kept:
+        raise ValueError("; ".join([f"{table.name} holds no documents", *table.notes]))
+    if not with_labels:
+        kept = list(range(len(table.rows) if table.ids else kept[-1] + 1))
+    rows = [table.rows[i] for i in kept]
+    cells = [[row[i] if i < len(row) else "" for row in rows] for i in range(width)]
+    texts, labels, notes = _Columns(table, cells).choose(text, label, with_labels)
+
     keys = [column_key(name) for name in table.header]
-    cells = [[row[i] if i < len(row) else "" for row in table.rows] for i in range(len(keys))]
-
-    def refuse(problem: str, option: str) -> ValueError:
-        return ValueError(
-            f"{table.name}: {problem}; its columns are {listing(table.header)}. "
-            f"Choose with the {option} option (--{option} NAME, or {option}= in Python)"
-        )
-
-    def named(name: str, option: str) -> int:
-        if (count := keys.count(column_key(name))) != 1:
-            raise refuse(f"{'more than one' if count else 'no'} column is named {name!r}", option)
-        return keys.index(column_key(name))
-
-    texts = [named(name, "text") for name in text]
-    labels = [] if label is None else [named(str(label), "label")]
-    if set(texts) & set(labels):
-        raise refuse("the label column cannot also be text", "text")
-    free = [i for i in range(len(keys)) if i not in texts + labels]
-    ids = [i for i in free if keys[i] in _IDS]
-    labels = labels or [i for i in free if keys[i] in _LABELS]
-    # A nameless column of numbers is a saved index.
-    free = [
-        i
-        for i in free
-        if i not in ids + labels and (keys[i] and any(cells[i]) or is_prose(cells[i]))
-    ]
-    if not texts:
-        texts = _text_columns(keys, cells, free)
-        if not texts:
-            raise refuse("it is not clear which column holds the text", "text")
-        texts = [named(table.header[i], "text") for i in texts]
-    unclear = len(labels) > 1
-    if not labels:
-        # One unknown column beside the text can only be the label; among several it is a guess.
-        others = [i for i in free if i not in texts]
-        labels = [i for i in others if _is_categorical(cells[i])]
-        text_like_label = len(texts) > 1 and any(_is_categorical(cells[i]) for i in texts)
-        unclear = text_like_label or (len(others) > 1 and bool(labels))
-    if with_labels and unclear:
-        raise refuse("it is not clear which column holds the label", "label")
-
-    texts.sort(key=lambda i: keys[i] not in _TITLES)
+    texts.sort(key=lambda i: keys[i] not in TITLES)
     # Beside other fields, a column called "text" is only a part of the whole.
     fields = [keys[i] if keys[i] != "text" or len(texts) == 1 else "main text" for i in texts]
-    numbers = table.ids or [str(number) for number in range(1, len(table.rows) + 1)]
-    given = cells[ids[0]] if ids else numbers
-    used = f"text from {listing(table.header[i].strip() for i in texts)}"
-    if labelled := with_labels and labels:
-        used += f"; labels from {table.header[labels[0]].strip()}"
-    elif with_labels and len(keys) > len(texts):
+    parts = zip(*(cells[i] for i in texts), strict=True)
+    ids = [numbers[i] for i in kept]
+    if named := [i for i in range(width) if keys[i] in IDS and i not in texts + labels]:
+        ids = [clean_text(own) or number for own, number in zip(cells[named[0]], ids, strict=True)]
+    text_columns = [table.header[i].strip() for i in texts]
+    label_column = table.header[labels[0]].strip() if labels else None
+    used = f"text from {listing(text_columns)}"
+    if labels:
+        used += f"; labels from {label_column}"
+    elif with_labels and width > len(texts):
         used += f"; no label column among {listing(table.header)}"
-    return build_corpus(
+    corpus = build_corpus(
         table.name,
-        [
-            dict(zip(fields, row, strict=True))
-            for row in zip(*(cells[i] for i in texts), strict=True)
-        ],
-        cells[labels[0]] if labelled else [""] * len(table.rows),
-        [clean_text(own) or number for own, number in zip(given, numbers, strict=True)],
-        [*table.notes, used],
+        [dict(zip(fields, part, strict=True)) for part in parts],
+        cells[labels[0]] if labels else [""] * len(rows),
+        ids,
+        [*table.notes, *notes, used],
     )
+    own = pd.DataFrame(dict(enumerate(cells)), dtype=object).set_axis(table.header, axis=1)
+    own = own.iloc[:, [i for i in range(width) if keys[i] or any(cells[i])]]
+    return replace(corpus, columns=own, text_columns=text_columns, label_column=label_column)
 
 
-def _text_columns(keys: list[str], cells: list[list[str]], free: list[int]) -> list[int]:
-    """The columns named like text, unless another holds more; or the only one with sentences."""
-    known = [i for i in free if keys[i] in _TEXTS]
-    prose = [i for i in free if is_prose(cells[i]) and not _is_categorical(cells[i])]
-    if known:
-        longest = max(known + prose, key=lambda i: _mean_words(cells[i]))
-        return known if longest in known or "text" in (keys[i] for i in known) else []
-    candidates = prose or [i for i in free if not _is_categorical(cells[i])]
-    return candidates if len(candidates) == 1 else []
+class _Columns:
+    def __init__(self, table: Table, cells: list[list[str]]):
+        self.table, self.cells = table, cells
+        self.keys = [column_key(name) for name in table.header]
+
+    def choose(
+        self, text: Sequence[str], label: str | None, with_labels: bool
+    ) -> tuple[list[int], list[int], list[str]]:
+        """The places of the text columns and of the label column, and notes on those left out."""
+        keys, cells, notes = self.keys, self.cells, []
+        texts = [self._named(name, "text") for name in text]
+        labels = [] if label is None else [self._named(str(label), "label")]
+        if set(texts) & set(labels):
+            raise self._refusal("the label column cannot also be text", "text")
+        free = [i for i, key in enumerate(keys) if i not in texts + labels and key not in IDS]
+        labels = labels or [i for i in free if keys[i] in LABELS]
+        free = [i for i in free if i not in labels and (any(cells[i]) or keys[i] in TEXTS)]
+        for i in [i for i in free if not keys[i]]:
+            if stray := 2 * filled(cells[i]) < len(cells[i]):
+                notes.append(f"cells under no name in column {i + 1}, not read: {filled(cells[i])}")
+            if stray or not is_prose(cells[i]):  # nameless numbers are a saved index
+                free.remove(i)
+        if not texts:
+            for i in [i for i in free if keys[i] in TEXTS and labels and len(free) > 1]:
+                if self._gives_away(cells[i], cells[labels[0]]):
+                    notes.append(f"not used as text, since it tells the label: {keys[i]}")
+                    free.remove(i)
+            texts = [self._named(self.table.header[i], "text") for i in self._texts(free)]
+        unclear = len(labels) > 1
+        if not labels:
+            # A column of repeated values is the label if nothing else could be.
+            others = [i for i in free if i not in texts and not self._is_text(i)]
+            labels = [i for i in others if _is_categorical(cells[i])]
+            text_like_label = len(texts) > 1 and any(_is_categorical(cells[i]) for i in texts)
+            unclear = (text_like_label and not text) or (len(others) > 1 and bool(labels))
+            if not texts and not labels:
+                unclear = bool(others)
+        labels = labels if with_labels else []
+        nested = [i for i in texts + labels if texts and Nested in map(type, cells[i])]
+        if nested or (not texts and any(isinstance(column[0], Nested) for column in cells)):
+            raise self._nested()
+        if options := [
+            o for o, bad in [("text", not texts), ("label", with_labels and unclear)] if bad
+        ]:
+            raise self._refusal(
+                f"it is not clear which column holds the {' or the '.join(options)}", *options
+            )
+        return texts, labels, notes
+
+    def _texts(self, free: list[int]) -> list[int]:
+        """The columns named like text, unless another holds more; or the one with sentences."""
+        free = [
+            i for i in free if self.keys[i] in TEXTS or not isinstance(self.cells[i][0], Nested)
+        ]
+        known = [i for i in free if self.keys[i] in TEXTS]
+        prose = [i for i in free if self._is_text(i)]
+        if known:
+            longest = max(known + prose, key=lambda i: mean_words(self.cells[i]))
+            return known if longest in known or "text" in (self.keys[i] for i in known) else []
+        if self.table.headless and len(prose) == len(free) - 1 > 0:
+            return prose
+        candidates = prose or [i for i in free if not _is_categorical(self.cells[i])] or free
+        return candidates if len(candidates) == 1 else []
+
+    def _is_text(self, place: int) -> bool:
+        return is_prose(self.cells[place]) and not _is_categorical(self.cells[place])
+
+    @staticmethod
+    def _gives_away(cells: list[str], labels: list[str]) -> bool:
+        """Is this column the label again, or other names for it?"""
+        pairs = [(column_key(a[:200]), column_key(b)) for a, b in zip(cells, labels, strict=True)]
+        pairs = [
+            (cell, label) for cell, label in pairs[:: len(pairs) // 5000 + 1] if cell and label
+        ]
+        values = len({cell for cell, _ in pairs})
+        copies = sum(cell == label for cell, label in pairs) > len(pairs) / 2
+        return copies or (1 < values == len(set(pairs)) <= len(pairs) / 3 and not is_prose(cells))
+
+    def _named(self, name: str, option: str) -> int:
+        if (count := self.keys.count(column_key(name))) != 1:
+            problem = f"{'more than one' if count else 'no'} column is named {name!r}"
+            raise self._refusal(problem, option)
+        return self.keys.index(column_key(name))
+
+    def _refusal(self, problem: str, *options: str) -> ValueError:
+        ways = " and ".join(f"the {o} option (--{o} NAME, or {o}= in Python)" for o in options)
+        columns = listing(self.table.header)
+        return ValueError(
+            f"{self.table.name}: {problem}; its columns are {columns}. Choose with {ways}"
+        )
+
+    def _nested(self) -> ValueError:
+        return ValueError(
+            f"{self.table.name} holds nested lists or records where one text and one label "
+            f"belong; {WITH_PANDAS} (see pandas.json_normalize)"
+        )
+
+
+def _is_categorical(cells: Sequence[str]) -> bool:
+    values = [cell for cell in cells if cell.strip()]
+    return len(set(values)) <= 0.75 * len(values) and not is_prose(cells, words=5)

@@ -2,6 +2,7 @@
 
 LIMITS = {
     "documents": 500_000,
+    "rows": 2_000_000,  # blank ones included
     "files": 200_000,
     "columns": 1_000,
     "bytes in one document": 50_000_000,

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!)")
 _FULL_WIDTH = re.compile("[０-９Ａ-Ｚａ-ｚ]+")
 
 
@@ -25,6 +26,9 @@ class Corpus:
     name: str = "corpus"
     notes: list[str] = field(default_factory=list)
     unlabelled: "Corpus | None" = None
+    columns: pd.DataFrame | None = None  # a table's own cells, as they were written
+    text_columns: list[str] = field(default_factory=list)
+    label_column: str | None = None
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -46,6 +50,7 @@ class Corpus:
             labels=None if self.labels is None else self.labels[chosen],
             ids=[self.ids[i] for i in chosen],
             fields={name: [part[i] for i in chosen] for name, part in self.fields.items()},
+            columns=None if self.columns is None else self.columns.iloc[chosen],
         )
 
     def sample(self, n: int, seed: int = 0) -> "Corpus":
@@ -62,8 +67,9 @@ class Corpus:
     def require_labels(self) -> np.ndarray:
         if self.labels is None:
             raise ValueError(
-                f"{self.name} has no labels: give at least two classes as subfolders, or name "
-                "a table's column with the label option"
+                f"{self.name} has no labels ({'; '.join(self.notes) or 'nor class folders'}). Give "
+                "a subfolder for each class, a table's column with the label option, or lines "
+                "with a tab, not a space, after the label"
             )
         return self.labels
 
@@ -91,6 +97,10 @@ class Corpus:
             f"empty: {len(self) - len(filled):,}; duplicates: {len(filled) - len(set(filled)):,}; "
             f"without a label, set aside: {len(self.unlabelled or ()):,}"
         )
+        if broken := [id_ for id_, text in zip(self.ids, self.texts, strict=True) if "�" in text]:
+            lines.append(
+                f"with unreadable characters (see the encoding option): {listing(broken, 3)}"
+            )
         return "\n  ".join(lines + self.notes)
 
 
@@ -110,8 +120,9 @@ def clean_text(text: str) -> str:
 
 
 def clean_label(label: str) -> str:
-    """Labels are text: `NA` and `007` stay, but a spreadsheet's `1.0` is `1`."""
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(clean_text(label).split()))
+    """Labels are text: `NA` and `007` stay, but a spreadsheet's `1.0` is `1`, its `#N/A` none."""
+    label = " ".join(clean_text(label).split())
+    return "" if _SPREADSHEET_ERROR.fullmatch(label) else re.sub(r"^(-?\d+)\.0+$", r"\1", label)
 
 
 def build_corpus(

@@ -2,16 +2,19 @@
 
 import os
 import tempfile
-import zipfile
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pooch
 
-from ppkit.corpus.documents import decode, read_page, read_post
-from ppkit.corpus.folders import corpus_from_files, open_files
+from ppkit.corpus.archives import open_files
+from ppkit.corpus.decoding import decode
+from ppkit.corpus.folders import corpus_from_files
+from ppkit.corpus.mail import read_post
 from ppkit.corpus.model import Corpus, build_corpus
+from ppkit.corpus.pages import read_page
 
 
 class Download(NamedTuple):
@@ -63,8 +66,6 @@ _CLASS_PREFIXES = {
 
 
 def cache_folder() -> Path:
-    import pooch
-
     return Path(os.environ.get("PPKIT_DATA") or pooch.os_cache("ppkit")).expanduser()
 
 
@@ -106,20 +107,18 @@ def _thucnews() -> Corpus:
 
 
 def _archived(name: str, headers: bool) -> Corpus:
-    def read(_: str, data: bytes) -> dict[str, str]:
-        return read_page(data, "cp1252") if pages else read_post(data, "latin-1", headers)
+    def read(_: str, data: bytes) -> list[dict[str, str]]:
+        return [read_page(data, "cp1252") if pages else read_post(data, "latin-1", headers)]
 
     pages = name == "webkb"
     with open_files(fetch("webkb-data.gtar.gz" if pages else "20_newsgroups.tar.gz")) as stored:
         wanted = _CLASS_PREFIXES[name]
         kept = [file for file in stored if len(file.path) > 2 and file.path[1].startswith(wanted)]
-        return corpus_from_files(name, kept, read, [])
+        return corpus_from_files(name, kept, read, with_labels=True)
 
 
 def fetch(name: str) -> Path:
     """The cached file. A download reaches the cache only once it is whole."""
-    import pooch
-
     target = cache_folder() / name
     if target.exists():
         return target
@@ -127,19 +126,15 @@ def fetch(name: str) -> Path:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-            path = Path(scratch, "download.zip" if zipped else name)
-            pooch.HTTPDownloader(timeout=30)(url, str(path), None)
-            if sha256 and pooch.file_hash(str(path)) != sha256:
-                raise ValueError("its checksum is wrong")
-            if zipped:
-                with zipfile.ZipFile(path) as archive:
-                    path = Path(archive.extract(name, scratch))
+            unzip = pooch.Unzip([name]) if zipped else None
+            got = pooch.retrieve(url, sha256, "archive" if zipped else name, scratch, unzip)
+            path = Path(got[0] if zipped else got)
             if not sha256:
                 with open_files(path):  # with no checksum, it must at least list to its end
                     pass
             path.replace(target)
     except (OSError, ValueError, KeyError) as error:
-        reason = error if type(error) is ValueError else type(error).__name__
+        reason = "it came damaged" if type(error) is ValueError else type(error).__name__
         raise OSError(
             f"could not download {url} ({reason}). Get {name} "
             f"{'from inside that zip' if zipped else 'from there'} and put it in {target.parent}, "
