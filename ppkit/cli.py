@@ -1,7 +1,9 @@
 """The command line's options and errors. `commands` does the work, and is imported only then."""
 
 import argparse
+import signal
 import sys
+import threading
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -78,6 +80,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error("argument --jobs: must not be 0")
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")  # a label that the terminal cannot show
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that workers are stopped
     try:
         from ppkit import commands
 

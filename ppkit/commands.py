@@ -1,7 +1,8 @@
 """What each command computes, prints and writes."""
 
-import json
+import os
 import shlex
+import sys
 import textwrap
 from argparse import Namespace
 from collections.abc import Callable, Sequence
@@ -10,10 +11,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ppkit.corpus import Corpus, is_table, load_corpus, load_documents
+from ppkit.corpus import NAMES, Corpus, load_corpus, load_documents
+from ppkit.corpus.folders import holds_files
 from ppkit.display import figures, plots
 from ppkit.display.style import can_draw, literal, png, use_style
-from ppkit.outputs import csv_bytes, prepare_folder, write_files
+from ppkit.outputs import csv_bytes, prepare_folder, write_results
 from ppkit.studies import claims, kernels, published, swarms
 from ppkit.studies.dataset import Dataset, summarise
 from ppkit.studies.evaluation import evaluate
@@ -121,13 +123,12 @@ def _evaluate(corpus: Corpus, options: Namespace, runner: Runner) -> Report:
 
 
 def _classify(corpus: Corpus, options: Namespace, _: Runner) -> Report:
-    text = options.new_text or (options.text if is_table(options.new) else None)
+    text = options.new_text or (options.text if not holds_files(Path(options.new)) else None)
+    encoding = options.new_encoding or options.encoding
     try:
-        new = load_documents(
-            options.new, text=text, encoding=options.new_encoding or options.encoding
-        )
+        new = load_documents(options.new, text=text, encoding=encoding, prefer=corpus.text_columns)
     except ValueError as error:
-        hint = "; for NEW alone, use --new-text or --new-encoding" * ("option" in str(error))
+        hint = "; for NEW alone, use --new-text or --new-encoding" if "option" in str(error) else ""
         raise ValueError(f"{error}{hint}") from None
     labels = classify(corpus, new, options.method, seed=options.seed)
     outcomes = labels["label"].where(labels["note"] == "", "(no label: " + labels["note"] + ")")
@@ -155,17 +156,15 @@ def run(options: Namespace, argv: Sequence[str]) -> None:
     name = getattr(options, "study", options.command)
     command, names = _COMMANDS[name][0], _COMMANDS[name][1].split()
     out = options.out or Path("results", "" if name == "table1" else name)
-    prepare_folder(
-        out, [*names, "run.json"], [options.source, getattr(options, "new", options.source)]
-    )
+    prepare_folder(out, names, [options.source, getattr(options, "new", options.source)])
     if (methods := getattr(options, "methods", None)) is not None:
         check_methods(methods)
     if (name, options.source) == ("kernels", "thucnews"):
         options.classes = options.classes or published.THUCNEWS_CLASSES
     reading = {key: getattr(options, key) for key in ("text", "label", "classes", "encoding")}
-    if name == "classify" and is_table(options.new) and not is_table(options.source):
+    if name == "classify" and (options.source in NAMES or holds_files(Path(options.source))):
         reading["text"] = None
-    print(corpus := load_corpus(options.source, **reading), flush=True)
+    _show([corpus := load_corpus(options.source, **reading), ""])
     use_style()
     cache = out / ".finished" if options.command == "reproduce" else None
     runner = Runner(options.jobs, getattr(options, "scheduler", None), cache, progress=True)
@@ -181,23 +180,22 @@ def run(options: Namespace, argv: Sequence[str]) -> None:
         "seed": options.seed,
         "corpus": {"name": corpus.name, "documents": len(corpus), "sha256": corpus.digest()},
         "versions": versions(),
-        "files": list(files),
     }
-    write_files(out, files | {"run.json": (json.dumps(record, indent=2) + "\n").encode()})
-    for stale in set(names) - set(files):  # an earlier run's picture would pass for this one's
-        (out / stale).unlink(missing_ok=True)
-    _show(report.shown)
-    print(f"\nWritten to {out}: {', '.join(files)}")
+    write_results(out, names, files, record)
+    _show([*report.shown, f"Written to {out}: {', '.join(files)}"])
 
 
-def _show(parts: Sequence[str | pd.DataFrame]) -> None:
-    with pd.option_context("display.unicode.east_asian_width", True):
-        print()
+def _show(parts: Sequence[object]) -> None:
+    try:
         for part in parts:
             if isinstance(part, pd.DataFrame):
-                print(part.to_string(index=False, float_format="{:.3f}".format), end="\n\n")
+                with pd.option_context("display.unicode.east_asian_width", True):
+                    print(part.to_string(index=False, float_format="{:.3f}".format), end="\n\n")
             else:
-                print("\n".join(textwrap.fill(line, 100) for line in part.split("\n")))
+                print("\n".join(textwrap.fill(line, 100) for line in str(part).split("\n")))
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has enough; the work goes on
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _with_spread(summary: pd.DataFrame) -> pd.DataFrame:

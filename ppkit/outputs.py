@@ -1,13 +1,18 @@
-"""Writing results: whole or not at all, never over an input, and never as a formula."""
+"""Writing results: whole or not at all, never over a user's file, and never as a formula."""
 
+import hashlib
+import json
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+_RECORD = "run.json"
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
@@ -23,9 +28,9 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
     return text.encode("ascii" if text.isascii() else "utf-8-sig", "replace")  # Excel needs a BOM
 
 
-def prepare_folder(folder: Path, names: Iterable[str], sources: Iterable[str]) -> None:
-    """Refuse, before any work, a folder where these files could harm a source or not be written."""
-    targets = [folder / name for name in names]
+def prepare_folder(folder: Path, names: Collection[str], sources: Iterable[str]) -> None:
+    """Refuse, before any work, a folder where these files could do harm or not be written."""
+    targets = [folder / name for name in (*names, _RECORD)]
     for source in filter(Path.exists, (Path(source).expanduser() for source in sources)):
         if folder.resolve().is_relative_to(source.resolve()):
             raise ValueError(f"the output folder {folder} is inside {source}; give another --out")
@@ -34,8 +39,55 @@ def prepare_folder(folder: Path, names: Iterable[str], sources: Iterable[str]) -
     nearest = next(
         path for path in (folder.absolute(), *folder.absolute().parents) if path.exists()
     )
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK) or any(map(Path.is_dir, targets)):
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise ValueError(f"cannot write the results in {folder}; give another --out")
+    _own_files(folder, names)
+
+
+def write_results(
+    folder: Path, names: Collection[str], files: Mapping[str, bytes], record: dict[str, Any]
+) -> None:
+    """Write a run's files and its record. Of `names`, remove any that this run did not make."""
+    others = {name: d for name, d in _own_files(folder, names).items() if name not in names}
+    digests = others | {name: _digest(content) for name, content in files.items()}
+    record = record | {"files": list(files), "sha256": digests}
+    write_files(folder, {**files, _RECORD: _sealed(record)})
+    for stale in set(names) - set(files):  # an earlier run's picture would pass for this one's
+        (folder / stale).unlink(missing_ok=True)
+
+
+def _own_files(folder: Path, names: Iterable[str]) -> dict[str, str]:
+    """The digests of what earlier runs wrote. Any other file under these names is refused."""
+    digests: dict[str, str] = {}
+    with suppress(OSError, ValueError, TypeError, KeyError):
+        record = json.loads(content := (folder / _RECORD).read_bytes())
+        if _sealed(record) == content:
+            digests = record["sha256"] | {_RECORD: _digest(content)}
+    foreign = [
+        str(path)
+        for path in (folder / name for name in (*names, _RECORD))
+        if path.is_symlink() or (path.exists() and not _holds(path, digests.get(path.name)))
+    ]
+    if foreign:
+        raise ValueError(
+            f"this run would replace {', '.join(foreign)}, which ppkit did not write or which "
+            "was edited since; move that away, or give another --out"
+        )
+    return {name: digest for name, digest in digests.items() if name != _RECORD}
+
+
+def _sealed(record: dict[str, Any]) -> bytes:
+    """The record with a digest of itself, so that an edit to it shows too."""
+    seal = _digest(json.dumps(record | {"seal": ""}).encode())
+    return (json.dumps(record | {"seal": seal}, indent=2) + "\n").encode()
+
+
+def _holds(path: Path, digest: str | None) -> bool:
+    return bool(digest) and path.is_file() and _digest(path.read_bytes()) == digest
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:

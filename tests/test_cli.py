@@ -2,9 +2,11 @@ import json
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pytest
 from conftest import PAGES
 
@@ -108,3 +110,46 @@ def test_a_failed_write_keeps_the_old_files():
 def test_help_and_import_load_no_heavy_library():
     code = "import sys, ppkit.cli; ppkit.cli.build_parser(); print('numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"False"
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("classify posts.csv posts.csv", "labels.csv"),
+        ("classify posts.csv posts.csv", "run.json"),
+        ("reproduce --study kernels", "field_weights.png"),
+    ],
+)
+def test_a_users_file_is_never_replaced_or_removed(command, name, capsys):
+    Path(name).write_text("{}")
+    assert main([*command.split(), "--out", "."]) == 1
+    printed = capsys.readouterr()
+    assert name in printed.err and not printed.out and Path(name).read_text() == "{}"
+
+
+def test_only_unedited_results_are_replaced(capsys):
+    classify = ["classify", "posts.csv", "posts.csv", "--method", "linear-svm", "--out", "out"]
+    evaluate = ["evaluate", "posts.csv", "--methods", "linear-svm", "--folds", "2", "--out", "out"]
+    assert [main(classify), main(evaluate), main(classify)] == [0, 0, 0]
+    corrected = Path("out/labels.csv").read_text().replace("comp.graphics", "mine", 1)
+    Path("out/labels.csv").write_text(corrected)
+    assert main(classify) == 1 and "labels.csv" in capsys.readouterr().err
+    assert Path("out/labels.csv").read_text() == corrected
+
+
+def test_a_closed_pipe_is_no_failure():
+    command = [sys.executable, "-m", "ppkit", "classify", "posts.csv", "posts.csv"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert process.returncode == 0 and Path("results/classify/labels.csv").exists()
+
+
+def test_terminating_a_run_stops_its_workers():
+    command = [sys.executable, "-m", "ppkit", "reproduce", "--jobs", "2", "--generations", "99999"]
+    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while sum(child.cpu_times().user > 1 for child in process.children()) < 2:
+            assert process.poll() is None
+            time.sleep(0.1)
+        workers = [child for child in process.children() if child.cpu_times().user > 1]
+        process.terminate()
+    assert not psutil.wait_procs(workers, timeout=20)[1]

@@ -104,6 +104,13 @@ def test_an_interrupted_run_resumes_and_other_runs_start_afresh(tmp_path, monkey
     assert run(task, 10, tasks[:1]) == [10] and calls[5:] == [0, 7, 0]
 
 
+def test_an_empty_finished_file_is_computed_again(tmp_path):
+    run = Runner(1, cache=tmp_path).map
+    assert run(pow, 2, [(3,)]) == [8]
+    next(tmp_path.iterdir()).write_bytes(b"")
+    assert run(pow, 2, [(3,)]) == [8]
+
+
 def small_study(data, runner):
     scores = swarms.run_swarms(data, data.folds(4, 0), runner, ["MOCPSO_2-a", "SA"], 60)
     return scores.drop(columns="seconds")
@@ -137,6 +144,21 @@ def test_a_cluster_gives_the_local_scores_though_a_worker_dies_midway(data, tmp_
         killer.join()
     assert 0 < finished[0] < 12
     pd.testing.assert_frame_equal(scores, small_study(data, Runner(1)), check_exact=True)
+
+
+def test_a_cluster_of_one_thread_does_the_work_though_its_only_worker_dies(tmp_path):
+    from distributed import LocalCluster
+
+    def task(marker, number):
+        if number == 1 and not marker.exists():
+            marker.touch()
+            os.kill(os.getpid(), 9)
+        return os.getpid()
+
+    with LocalCluster(1, host="127.0.0.1", threads_per_worker=1, dashboard_address=None) as cluster:
+        run = Runner(scheduler=cluster.scheduler_address).map
+        assert os.getpid() not in run(task, tmp_path / "died", [(0,), (1,), (2,)])
+    assert (tmp_path / "died").exists()
 
 
 def test_the_interval_is_students_widened_for_overlap(rng):

@@ -38,7 +38,10 @@ def classify(
         labels, scores, _ = predict(chosen := "linear-svm", data, split)
     known = np.diff(data.weighted(split).test.indptr) > 0
     why = np.where([bool(text) for text in new.texts], "no known term", "empty document")
-    return pd.DataFrame(
+    own = pd.DataFrame() if new.columns is None else new.columns.reset_index(drop=True)
+    if len(own):
+        why = np.where(own.map(str.strip).ne("").any(axis=1), why, "blank row")
+    table = pd.DataFrame(
         {
             "id": new.ids,
             "label": np.where(known, labels, ""),
@@ -47,3 +50,8 @@ def classify(
             "note": np.where(known, "", why),
         }
     )
+    for name, cells in own.items():
+        while str(name).strip().casefold() in table.columns.str.strip().str.casefold():
+            name = f"new_{name}"
+        table[name] = cells
+    return table

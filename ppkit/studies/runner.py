@@ -2,11 +2,14 @@
 
 import hashlib
 import json
+import pickle
 import platform
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import warnings
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -44,47 +47,53 @@ class Runner:
         if self.cache:
             study = joblib.hash((function.__name__, data, code_digest(), versions()))
             files = {i: self.cache / f"{joblib.hash((study, t))}.json" for i, t in enumerate(tasks)}
-            results = {
-                i: json.loads(file.read_bytes()) for i, file in files.items() if file.exists()
-            }
-        calls = [
-            joblib.delayed(_run)(i, function, data, *task)
-            for i, task in enumerate(tasks)
-            if i not in results
-        ]
+        for i, file in files.items():
+            with suppress(OSError, ValueError):  # not finished, or cut short by a crash
+                results[i] = json.loads(file.read_bytes())
+        waiting = {i: task for i, task in enumerate(tasks) if i not in results}
+        run = self._on_cluster if self.scheduler else self._here
         with (
-            self._workers(data) as parallel,
+            closing(run(function, data, waiting)) as finished,
             tqdm(
                 total=len(tasks), initial=len(results), unit="task", disable=not self.progress
             ) as bar,
         ):
-            for i, result in parallel(calls):
+            for i, result in finished:
                 results[i] = result
                 if files:
                     write_files(files[i].parent, {files[i].name: json.dumps(result).encode()})
                 bar.update()
         return [results[i] for i in range(len(tasks))]
 
-    @contextmanager
-    def _workers(self, data: Any) -> Iterator[joblib.Parallel]:
-        options = {"batch_size": 1, "return_as": "generator_unordered"}
-        if not self.scheduler:
-            jobs = min(joblib.cpu_count(), 4) if self.jobs is None else self.jobs
-            yield joblib.Parallel(jobs, max_nbytes=None, **options)
-            return
+    def _here(self, function: Callable[..., Any], data: Any, tasks: dict[int, tuple]) -> Generator:
+        jobs = min(joblib.cpu_count(), 4) if self.jobs is None else self.jobs
+        parallel = joblib.Parallel(
+            jobs, batch_size=1, max_nbytes=None, return_as="generator_unordered"
+        )
+        yield from parallel(joblib.delayed(_run)(data, function, *task) for task in tasks.items())
+
+    def _on_cluster(
+        self, function: Callable[..., Any], data: Any, tasks: dict[int, tuple]
+    ) -> Generator:
         try:
-            from distributed import Client
+            from distributed import Client, as_completed
         except ImportError:
             raise ValueError(
                 "a scheduler needs ppkit's cluster extra: uv sync --extra cluster"
             ) from None
         with (
-            Client(self.scheduler, timeout=10) as client,
-            joblib.parallel_config("dask", client=client, scatter=[data]),  # once for each worker
+            Client(self.scheduler, timeout=10, set_as_default=False) as client,
+            warnings.catch_warnings(),
         ):
-            yield joblib.Parallel(-1, pre_dispatch="all", **options)
+            warnings.filterwarnings("ignore", "Sending large graph")
+            # The scheduler keeps the corpus as a task, so it can send it to any later worker.
+            shared = client.submit(pickle.loads, pickle.dumps(data))
+            calls = (partial(_run, function=function, number=i, task=t) for i, t in tasks.items())
+            futures = [client.submit(call, shared, pure=False) for call in calls]
+            for future in as_completed(futures, loop=client.loop):
+                yield future.result()
 
 
-def _run(number: int, function: Callable[..., Any], *arguments: Any) -> tuple[int, Any]:
+def _run(data: Any, function: Callable[..., Any], number: int, task: tuple) -> tuple[int, Any]:
     with _TURN, one_thread():
-        return number, function(*arguments)
+        return number, function(data, *task)
