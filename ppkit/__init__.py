@@ -6,7 +6,7 @@ Names load on first use, so that importing the package costs nothing.
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "Corpus": "corpus",
@@ -15,11 +15,16 @@ _HOMES = {
     "read_page": "corpus",
     "TextVectorizer": "text",
     "FieldVectorizer": "text",
+    "ViewVectorizer": "text",
     "zaslavskii": "chaos",
     "ProjectionPursuit": "pursuit",
     "projection_index": "pursuit",
     "GMKLClassifier": "mkl",
-    "field_classifier": "studies.methods",
+    "PursuitTree": "pursuit",
+    "TextClassifier": "models.classifier",
+    "load_model": "models.classifier",
+    "field_classifier": "models.methods",
+    "compare_searches": "studies.comparison",
     "evaluate": "studies.evaluation",
     "classify": "studies.labelling",
 }

@@ -1,56 +1,33 @@
-"""The Zaslavskii map, and the streams of numbers that feed the swarms."""
+"""Chaotic maps, and the streams of numbers that feed the swarms."""
 
 import math
 from collections.abc import Callable
 
 import numpy as np
 
-from ppkit.compiled import compiled
+from ppkit.fast import compiled
+from ppkit.fast.numbers import cos_2pi, xoshiro
 
 V, A, R = 400, 12.6695, 3  # the paper's constants
 
-# stream(rows, columns) gives float32 numbers in [0, 1].
+# stream(rows, columns) gives float32 numbers in [0, 1]. Down a column they follow one orbit.
 Stream = Callable[[int, int], np.ndarray]
+Map = Callable[[np.ndarray], np.ndarray]  # from [0, 1] to [0, 1]
 
-_ORBITS = 1000
-# The odd coefficients of Chebyshev's approximation to sin(2πs), exact to rounding for |s| ≤ 1/4.
-# Unlike a library cosine it vectorises, and gives the same bits on every machine.
-_SINE = (
-    6.28318530717958,
-    -41.34170224039508,
-    81.60524927502529,
-    -76.70585964739314,
-    42.05868830240238,
-    -15.094471554054136,
-    3.8169967608105932,
-    -0.6909330342703184,
-)
+MAPS: dict[str, Map] = {
+    "logistic": lambda x: 4 * x * (1 - x),
+    "tent": lambda x: 1 - np.abs(2 * x - 1),
+    "chebyshev": lambda x: (np.cos(4 * np.arccos(2 * x - 1)) + 1) / 2,
+}
+_ORBITS = 1000  # run side by side, since one orbit's steps must wait for each other
+_WARM_UP = 32  # steps to reach the attractor
 
 
 @compiled
-def _advance(
-    x: np.ndarray, y: np.ndarray, v: float, a: float, damping: float, out: np.ndarray
-) -> None:
-    """Step the orbits side by side. Each column of `out` takes successive x of one orbit."""
-    for start in range(0, out.shape[1], len(x)):
-        for row in range(out.shape[0]):
-            target = out[row, start : start + len(x)]
-            for i in range(len(target)):
-                s = abs(x[i] - 0.5) - 0.25  # cos(2πx) = sin(2πs)
-                c, s2 = _SINE, s * s
-                s4 = s2 * s2  # Estrin's scheme, whose parts do not wait for each other
-                low = c[0] + c[1] * s2 + (c[2] + c[3] * s2) * s4
-                high = c[4] + c[5] * s2 + (c[6] + c[7] * s2) * s4
-                y[i] = s * (low + high * (s4 * s4)) + damping * y[i]  # eq. 2
-            for i in range(len(target)):
-                moved = x[i] + v + a * y[i]
-                x[i] = target[i] = moved - np.floor(moved)  # eq. 1
-
-
-def _constants(v: float, a: float, r: float) -> tuple[float, float, float]:
-    if not np.isfinite([v, a, r]).all() or r < 0:
-        raise ValueError(f"the map needs finite v and a, and r ≥ 0; got v={v}, a={a}, r={r}")
-    return float(v % 1), float(a), math.exp(-r)
+def _step(x: float, y: float, v: float, a: float, damping: float) -> tuple[float, float]:
+    y = cos_2pi(x) + damping * y  # eq. 2
+    x = x + v + a * y  # eq. 1,
+    return x - np.floor(x), y  # modulo 1
 
 
 def zaslavskii(
@@ -59,18 +36,20 @@ def zaslavskii(
     """Arrays x, y of the n states after the start (eq. 1, 2)."""
     if n < 0 or not np.isfinite([x0, y0]).all():
         raise ValueError(f"n must not be negative, and the start finite; got {n}, ({x0}, {y0})")
-    return _orbit(n, float(x0 % 1), float(y0), *_constants(v, a, r))
+    return _orbit(n, float(x0 % 1), float(y0), _constants(v, a, r))
+
+
+def _constants(v: float, a: float, r: float) -> tuple[float, float, float]:
+    if not np.isfinite([v, a, r]).all() or r < 0:
+        raise ValueError(f"the map needs finite v and a, and r ≥ 0; got v={v}, a={a}, r={r}")
+    return float(v % 1), float(a), math.exp(-r)
 
 
 @compiled
-def _orbit(
-    n: int, x0: float, y0: float, v: float, a: float, damping: float
-) -> tuple[np.ndarray, np.ndarray]:
-    x, y, unused = np.full(1, x0), np.full(1, y0), np.empty((1, 1), np.float32)
+def _orbit(n: int, x: float, y: float, constants: tuple) -> tuple[np.ndarray, np.ndarray]:
     xs, ys = np.empty(n), np.empty(n)
     for i in range(n):
-        _advance(x, y, v, a, damping, unused)
-        xs[i], ys[i] = x[0], y[0]
+        xs[i], ys[i] = x, y = _step(x, y, *constants)
     return xs, ys
 
 
@@ -80,36 +59,62 @@ def lyapunov(v: float = V, a: float = A, r: float = R) -> float:
     states = zaslavskii(2200, v=v, a=a, r=r)[0][200:]
     for slope in (-2 * np.pi * np.sin(2 * np.pi * states)).tolist():
         dy = slope * dx + math.exp(-r) * dy
-        size = math.hypot(dx := dx + a * dy, dy)
+        dx = dx + a * dy
+        size = math.hypot(dx, dy)
         dx, dy, total = dx / size, dy / size, total + math.log(size)
     return total / len(states)
 
 
+@compiled
+def _fill(out: np.ndarray, x: np.ndarray, y: np.ndarray, constants: tuple) -> None:
+    for start in range(0, out.shape[1], len(x)):
+        for row in range(len(out)):
+            target = out[row, start : start + len(x)]
+            for i in range(len(target)):
+                x[i], y[i] = _step(x[i], y[i], *constants)
+                target[i] = x[i]
+
+
 def chaotic_stream(rng: np.random.Generator, v: float = V, a: float = A, r: float = R) -> Stream:
-    """Values of x from a thousand orbits; down each column they are successive states."""
+    """Values of x from the Zaslavskii map."""
     constants = _constants(v, a, r)
     x, y = rng.random(_ORBITS), rng.random(_ORBITS)  # in float32, orbits fall into short cycles
 
     def draw(rows: int, columns: int) -> np.ndarray:
         out = np.empty((rows, columns), np.float32)
-        _advance(x, y, *constants, out)
+        _fill(out, x, y, constants)
         return out
 
-    draw(32, _ORBITS)  # reach the attractor
+    draw(_WARM_UP, _ORBITS)
     return draw
 
 
-@compiled
-def _xoshiro(
-    s0: np.ndarray, s1: np.ndarray, s2: np.ndarray, s3: np.ndarray, out: np.ndarray
-) -> None:
-    """Blackman and Vigna's xoshiro128+, many generators side by side."""
-    for start in range(0, len(out), len(s0)):
-        target = out[start : start + len(s0)]
-        for i in range(len(target)):
-            a, b, c, d = s0[i], s1[i], s2[i] ^ s0[i], s3[i] ^ s1[i]
-            target[i] = np.float32(np.int32(np.uint32(a + s3[i]) >> 8)) * np.float32(2.0**-24)
-            s0[i], s1[i], s2[i], s3[i] = a ^ d, b ^ c, c ^ (b << 9), (d << 11) | (d >> 21)
+def map_stream(rng: np.random.Generator, step: Map) -> Stream:
+    """Values from a map of one variable.
+
+    Rounding ends the tent map's orbits at 0 within 60 steps, and others' sooner or later. So
+    each state is nudged, by far less than the numbers can show.
+    """
+    x = rng.random(_ORBITS)
+    try:
+        step(x)
+    except (TypeError, ValueError):  # it was written for one number
+        step = np.vectorize(step, otypes=[float])
+
+    def draw(rows: int, columns: int) -> np.ndarray:
+        out = np.empty((rows, columns), np.float32)
+        for start in range(0, columns, _ORBITS):
+            states = x[: columns - start]
+            for row in out:
+                states[:] = step(states)
+                if not (np.abs(states - 0.5) <= 0.5 + 1e-9).all():
+                    raise ValueError("chaos must map numbers in [0, 1] to numbers in [0, 1]")
+                states += 1e-11 * (rng.random(len(states)) - states)
+                row[start : start + _ORBITS] = states.clip(0, 1, out=states)
+        return out
+
+    draw(_WARM_UP, _ORBITS)
+    return draw
 
 
 def uniform_stream(rng: np.random.Generator) -> Stream:
@@ -117,7 +122,8 @@ def uniform_stream(rng: np.random.Generator) -> Stream:
     state = rng.integers(1, 2**32, (4, _ORBITS), np.uint32)
 
     def draw(rows: int, columns: int) -> np.ndarray:
-        _xoshiro(*state, out := np.empty(rows * columns, np.float32))
+        out = np.empty(rows * columns, np.float32)
+        xoshiro(*state, out)
         return out.reshape(rows, columns)
 
     return draw

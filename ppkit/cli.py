@@ -4,6 +4,7 @@ import argparse
 import signal
 import sys
 import threading
+import traceback
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -31,42 +32,56 @@ def _names(text: str) -> list[str]:
 
 
 def build_parser() -> argparse.ArgumentParser:
-    shared = _Parser(add_help=False)
-    add = shared.add_argument
-    add("--out", type=Path, metavar="DIR", help="where to write (default: under results/)")
-    add("--seed", type=_whole(0), default=0, help="for folds and swarms (default: 0)")
-    add("--jobs", type=_whole(-64, 1024), help="folds at a time (default: the cores, up to 4)")
-    add = shared.add_argument_group("reading").add_argument
+    reading = _Parser(add_help=False)
+    reading.add_argument(
+        "--seed", type=_whole(0), default=0, help="for folds and swarms (default: 0)"
+    )
+    reading.add_argument("--traceback", action="store_true", help="show where an error arose")
+    add = reading.add_argument_group("reading").add_argument
     add("--text", action="append", metavar="NAME", help="a table's text column; may be repeated")
     add("--label", metavar="NAME", help="a table's label column")
     add("--classes", type=_names, metavar="A,B", help="keep only these classes")
-    add("--encoding", help="of files that declare none (default: UTF-8)")
-    study = _Parser(add_help=False, parents=[shared])
-    study.add_argument("--folds", type=_whole(1, 1000), help="default: 10 for Table 1, else 5")
-    study.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
+    add("--encoding", help="of files that are not Unicode, and declare none")
+    add = (writing := _Parser(add_help=False, parents=[reading])).add_argument
+    add("--out", type=Path, metavar="DIR", help="where to write (default: under results/)")
+    add("--jobs", type=_whole(-64, 1024), help="folds at a time (default: the cores, up to 4)")
+    add = (study := _Parser(add_help=False, parents=[writing])).add_argument
+    add("--folds", type=_whole(1, 1000), help="default: 10 for Table 1, else 5")
+    add("--train-size", type=_whole(1), metavar="N", help="random splits, with N for training")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
+    add(
+        "--format", choices=["png", "pdf"], default="png", help="pdf adds PDF figures, LaTeX tables"
+    )
+    add = (encoder := _Parser(add_help=False)).add_argument
+    add("--encoder", metavar="NAME", help="a pretrained model, as one more view; it is downloaded")
 
     about = "Projection pursuit and multiple kernel learning for text."
     parser = _Parser(prog="ppkit", description=about)
     parser.add_argument("--version", action="version", version=__version__)
     command = parser.add_subparsers(dest="command", required=True).add_parser
     source = "a folder, archive or table, or comp, comp-full, newsgroups, thucnews or webkb"
-    methods = "pursuit, gmkl, gmkl-uniform, gmkl-fields, linear-svm"
+    methods = "gmkl-views, pursuit-tree, pursuit, gmkl, gmkl-uniform, gmkl-fields, linear-svm"
 
     add = command("reproduce", parents=[study], help="rerun the papers' experiments").add_argument
-    add("--study", choices=["table1", "kernels", "claims"], default="table1")
+    add("--study", choices=["table1", "sizes", "kernels", "claims"], default="table1")
     add("--corpus", dest="source", default="comp", help=f"{source} (default: comp, built in)")
     add("--generations", type=_whole(1), default=500, help="of the paper's searches (default: 500)")
-    add("--repeats", type=_whole(1, 1000), default=2, help="seeds for the claims (default: 2)")
+    add("--repeats", type=_whole(1, 1000), default=2, help="of sizes and claims (default: 2)")
 
-    add = command("evaluate", parents=[study], help="compare methods on a corpus").add_argument
+    add = command("evaluate", parents=[study, encoder], help="compare methods").add_argument
     add("source", metavar="SOURCE", help=source)
-    add("--methods", type=_names, metavar="A,B", help=f"of {methods} (default: all)")
-    add("--train-size", type=_whole(1), metavar="N", help="random splits, with N for training")
+    add("--methods", type=_names, metavar="A,B", help=f"of {methods} (default: all that suit)")
+    add("--groups", metavar="NAME", help="a column or field whose equal values share a fold")
 
-    add = command("classify", parents=[shared], help="label new documents").add_argument
-    add("source", metavar="TRAIN", help=source)
+    add = command("train", parents=[reading, encoder], help="write a model file").add_argument
+    add("source", metavar="SOURCE", help=source)
+    add("model", type=Path, metavar="MODEL", help="the file to write, such as model.ppkit")
+
+    add = command("classify", parents=[writing, encoder], help="label new documents").add_argument
+    add("source", metavar="TRAIN", help=f"a model file, {source}")
     add("new", metavar="NEW", help="the documents to label")
-    add("--method", help=f"one of {methods} (default: gmkl-fields; if too large, linear-svm)")
+    add("--method", help=f"one of {methods} (default: the first)")
+    add("--threshold", type=float, metavar="P", help="withhold labels less probable than this")
     add("--new-encoding", help="of NEW, if it is not that of TRAIN")
     add("--new-text", action="append", metavar="NAME", help="NEW's text column, if it differs")
     return parser
@@ -76,7 +91,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     parser = build_parser()
     options = parser.parse_args(argv)
-    if options.jobs == 0:
+    if getattr(options, "study", "kernels") != "kernels" and options.train_size:
+        parser.error("argument --train-size: of the studies, only kernels takes it")
+    if getattr(options, "jobs", None) == 0:
         parser.error("argument --jobs: must not be 0")
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")  # a label that the terminal cannot show
@@ -89,14 +106,14 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = lambda message, *_, **__: _say(message)
             commands.run(options, argv)
     except KeyboardInterrupt:
-        resumes = options.command == "reproduce"
-        _say("interrupted" + "; the same command resumes from the finished folds" * resumes)
+        resumes = "; the same command resumes from the finished folds"
+        _say("interrupted" + (resumes if options.command == "reproduce" else ""))
         return 130
-    except (ValueError, OSError) as error:
-        _say(error)
-        return 1
-    except Exception as error:  # out of memory, a worker killed, a file that breaks its parser
-        _say(f"{type(error).__name__}: {error}")
+    except Exception as error:
+        if options.traceback:
+            traceback.print_exception(error)
+        expected = isinstance(error, ValueError | OSError)
+        _say(error if expected else f"{type(error).__name__}: {error} (--traceback shows where)")
         return 1
     return 0
 

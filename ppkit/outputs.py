@@ -28,6 +28,14 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
     return text.encode("ascii" if text.isascii() else "utf-8-sig", "replace")  # Excel needs a BOM
 
 
+def latex(table: pd.DataFrame) -> str:
+    """A table for the booktabs package, with all its text escaped."""
+    text = table.rename_axis(columns=None).to_latex(
+        index=False, escape=True, float_format="%.3f", na_rep=""
+    )
+    return text.replace("±", r"$\pm$").replace("\n[", "\n{}[")
+
+
 def prepare_folder(folder: Path, names: Collection[str], sources: Iterable[str]) -> None:
     """Refuse, before any work, a folder where these files could do harm or not be written."""
     targets = [folder / name for name in (*names, _RECORD)]
@@ -45,15 +53,26 @@ def prepare_folder(folder: Path, names: Collection[str], sources: Iterable[str])
 
 
 def write_results(
-    folder: Path, names: Collection[str], files: Mapping[str, bytes], record: dict[str, Any]
+    folder: Path,
+    names: Collection[str],
+    files: Mapping[str, bytes],
+    record: dict[str, Any],
+    outdated: Collection[str] = (),
 ) -> None:
-    """Write a run's files and its record. Of `names`, remove any that this run did not make."""
-    others = {name: d for name, d in _own_files(folder, names).items() if name not in names}
-    digests = others | {name: _digest(content) for name, content in files.items()}
-    record = record | {"files": list(files), "sha256": digests}
-    write_files(folder, {**files, _RECORD: _sealed(record)})
-    for stale in set(names) - set(files):  # an earlier run's picture would pass for this one's
-        (folder / stale).unlink(missing_ok=True)
+    """Write a run's files and its record.
+
+    An earlier run's picture would pass for this one's. So the rest of `names` go, and so do those
+    of `outdated` that are ours and unedited.
+    """
+    known = _own_files(folder, names)
+    stale = {*names, *(n for n in outdated if _holds(folder / n, known.get(n)))} - set(files)
+    digests = {name: digest for name, digest in known.items() if name not in stale}
+    digests |= {name: _digest(content) for name, content in files.items()}
+    write_files(
+        folder, {**files, _RECORD: _sealed(record | {"files": list(files), "sha256": digests})}
+    )
+    for name in stale:
+        (folder / name).unlink(missing_ok=True)
 
 
 def _own_files(folder: Path, names: Iterable[str]) -> dict[str, str]:

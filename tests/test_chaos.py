@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from ppkit import chaos, zaslavskii
-from ppkit.compiled import compiled
+from ppkit.fast import compiled
 
 
 def test_first_states_are_the_reference_values():

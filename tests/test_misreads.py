@@ -90,6 +90,8 @@ def test_a_stray_quote_swallows_no_rows(load):
     assert load(table, "t.tsv").texts == ['"A great film', "bad one", 'good one"', "ugly"]
     with pytest.raises(ValueError, match="line 2: a quote opens"):
         load(table.replace("\t", ","))
+    honest = [("Well, I paid\nand waited", "late"), ("Nothing came at all", "late")]
+    assert load(as_csv(honest, ("text", "label"))).texts == [text for text, _ in honest]
 
 
 def test_the_sms_file_and_a_headerless_table_of_fields(load):

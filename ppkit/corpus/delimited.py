@@ -107,17 +107,18 @@ def _swallowing_line(rows: Rows, separator: str) -> int | None:
         lines = [line.split(separator) for line in re.split(r"\r\n?|\n", separator.join(row))]
         inner = [cells for cells in lines[1:] if filled(cells)]
         if inner and len(row) > 1 and all(len(cells) == len(row) for cells in [lines[0], *inner]):
-            others = (other for other in [lines[0], *rows[:1000]] if len(other) == len(row))
-            if any(_alike(inner[0], other) for other in others) or (
-                separator == "\t" and (len(inner) > 1 or is_prose(inner[0], words=2))
-            ):
+            others = [other for other in rows[:1000] if other is not row] + [lines[0], *inner]
+            pairs = (
+                [_alike(line, o) for o in others if o is not line] for line in [lines[0], *inner]
+            )
+            if all(map(any, pairs)) or (separator == "\t" and (inner[1:] or is_prose(inner[0], 2))):
                 return number
         number += len(lines)
     return None
 
 
 def _alike(row: list[str], other: list[str]) -> bool:
-    pairs = zip(row, other, strict=True)
+    pairs = zip(row, other, strict=False)
     return any(a == b != "" or (a.isdigit() and b.isdigit()) for a, b in pairs)
 
 

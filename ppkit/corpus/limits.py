@@ -7,6 +7,7 @@ LIMITS = {
     "columns": 1_000,
     "bytes in one document": 50_000_000,
     "bytes": 1_000_000_000,  # of a table, a folder, or an archive once unpacked
+    "bytes in a model": 20_000_000_000,
 }
 
 

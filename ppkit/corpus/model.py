@@ -1,6 +1,7 @@
 """The Corpus, and the cleaning that makes equal documents and labels compare equal."""
 
 import hashlib
+import html
 import re
 import unicodedata
 from collections import Counter
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+_FEW_CLASSES = 50  # so few may have one document each
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!)")
 _FULL_WIDTH = re.compile("[０-９Ａ-Ｚａ-ｚ]+")
 
@@ -35,6 +37,13 @@ class Corpus:
 
     def __repr__(self) -> str:
         return self.summary()
+
+    def _repr_html_(self) -> str:
+        starts = [" ".join(text[:200].split())[:100] for text in self.texts[:3]]
+        labels = {} if self.labels is None else {"label": self.labels[:3]}
+        first = pd.DataFrame({"id": self.ids[:3], **labels, "text": starts})
+        page = f"<pre>{html.escape(self.summary())}</pre>{first.to_html(index=False)}"
+        return f'<div class="tex2jax_ignore mathjax_ignore">{page}</div>'
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -72,6 +81,19 @@ class Corpus:
                 "with a tab, not a space, after the label"
             )
         return self.labels
+
+    def require_classes(self) -> np.ndarray:
+        """The labels, if a model could learn from them."""
+        classes = np.unique(labels := self.require_labels())
+        if len(classes) < 2:
+            raise ValueError(f"{self.name} has one class, {labels[0]}; at least two are needed")
+        if len(classes) > max(len(self) / 2, _FEW_CLASSES):
+            source = f"the column {self.label_column}" if self.label_column else "its subfolders"
+            raise ValueError(
+                f"{self.name} has {len(classes):,} classes in {len(self):,} documents, from "
+                f"{source}; is that the label? Choose another with the label option"
+            )
+        return labels
 
     def digest(self) -> str:
         """SHA-256 of the labels, texts and fields, in order."""

@@ -1,150 +1,126 @@
-"""Notebook 11's widgets: a map whose points open their documents, and a form for uploads."""
+"""The explorer: one offline page on which every document can be found and understood."""
 
-import base64
 import html
-import tempfile
-from collections.abc import Callable
-from pathlib import Path
+import json
+from importlib.resources import files
+from string import Template
 from typing import Any
 
-import ipywidgets as widgets
 import numpy as np
 import pandas as pd
+from bokeh.embed import json_item
+from bokeh.models import ColumnDataSource, CustomJS, HoverTool, Range1d
+from bokeh.plotting import figure
+from bokeh.resources import Resources
+from ipywidgets import HTML
 
-from ppkit.corpus import Corpus, load_corpus, load_documents
-from ppkit.display.panel import paragraph, row
-from ppkit.display.plots import plot_map
-from ppkit.display.style import RED, png, use_style
-from ppkit.outputs import csv_bytes
-from ppkit.studies.evaluation import Evaluation, evaluate
-from ppkit.studies.labelling import classify
+from ppkit.display.panel import show_live
+from ppkit.display.plots import plot_maps
+from ppkit.display.style import BLUE, GREY, PALETTE, png, use_style
+from ppkit.studies.evaluation import Evaluation
 
-_MOST_POINTS = 1500
-_EXCERPT = 1000  # characters
-# Each point is a radio button over the picture, so choosing one needs no script and no kernel.
-_STYLE = """<style>
-.ppkit-map {position:relative; width:760px; max-width:100%; margin-bottom:170px}
-.ppkit-map input {position:absolute; appearance:none; width:10px; height:10px; margin:-5px;
-    border-radius:50%; cursor:pointer}
-.ppkit-map input:hover, .ppkit-map input:checked {outline:2px solid black}
-.ppkit-map div {position:absolute; top:100%; width:100%; height:165px; overflow:auto;
-    background:var(--jp-layout-color1, white)}
-.ppkit-map input + div {display:none}
-.ppkit-map input:checked + div {display:block}
-</style>"""
+_WEB = files("ppkit.display") / "web"
+_CLEAR: dict[str, Any] = {
+    "background_fill_color": None,
+    "border_fill_color": None,
+    "toolbar_location": None,
+}
 
 
-def _data_uri(kind: str, content: bytes) -> str:
-    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+def report(result: Evaluation) -> str:
+    """The page, which holds the documents' text and needs neither a kernel nor a network."""
+    corpus, atlas = result.corpus, result.atlas
+    scope = f"All {len(corpus):,} documents are here."
+    if len(atlas.shown) < len(corpus):
+        scope = (
+            f"A sample is here: {len(atlas.shown):,} of the {len(corpus):,} documents, with the "
+            "mistakes taken first. The tables count them all."
+        )
+    classes = result.per_class().query("method == @result.best").drop(columns="method")
+    words = classes["class"].map(lambda name: ", ".join(atlas.class_words[name]))
+    weights = pd.DataFrame(atlas.view_weights.items(), columns=["view", "weight"])
+    texts = {"name": corpus.name, "scope": scope, "best": result.best}
+    data = json.dumps(_data(result), ensure_ascii=False, separators=(",", ":"))
+    return Template((_WEB / "explorer.html").read_text("utf-8")).substitute(
+        {key: html.escape(text) for key, text in texts.items()},
+        ranking=result._repr_html_(),
+        classes=_table(classes.assign(words=words)),
+        weights=_table(weights),
+        bokeh=Resources("inline", components=["bokeh"]).render_js(),
+        data=data.replace("<", "\\u003c"),  # so that no text can end its element
+        script=(_WEB / "explorer.js").read_text("utf-8"),
+    )
 
 
-def mistakes(corpus: Corpus, result: Evaluation, n: int = 10) -> pd.DataFrame:
-    """The best method's most confident mistakes, each with how its document starts."""
-    table = result.mistakes().head(n)
-    starts = [" ".join(corpus.texts[i][:200].split())[:80] for i in table["row"]]
-    return table.drop(columns="row").assign(text=starts)
+class Explorer:
+    """The page in a notebook. A saved notebook keeps only a still."""
 
+    def __init__(self, result: Evaluation):
+        self.result, self.page = result, report(result)
 
-class DocumentMap:
-    """The map of held-out documents. Click a point to read its document."""
+    @property
+    def frame(self) -> str:
+        style = "width:100%;height:820px;border:0"
+        page = html.escape(self.page)
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
-    def __init__(self, corpus: Corpus, result: Evaluation):
-        if result.map is None:
-            raise ValueError(result.notes[-1])
+    def _ipython_display_(self) -> None:
         use_style()
-        chosen = np.random.default_rng(0).permutation(len(result.map_rows))[:_MOST_POINTS]
-        points = result.map.points[chosen]
-        ax: Any = plot_map(points, result.map.labels[chosen], result.map.poles)
-        self.picture = png(ax.figure, 110)
-        places = (ax.transData - ax.figure.transFigure).transform(points[:, :2])
-        parts = [
-            f'<img src="{_data_uri("image/png", self.picture)}" style="width:100%;display:block">'
-        ]
-        parts.append("<div>Click a point to read its document.</div>")
-        for (x, y), i, label in zip(
-            places, result.map_rows[chosen], result.map.labels[chosen], strict=True
-        ):
-            heading = html.escape(f"{corpus.ids[i]} ({label})")
-            text = corpus.texts[i][:_EXCERPT] + "…" * (len(corpus.texts[i]) > _EXCERPT)
-            parts.append(
-                f'<input type="radio" name="point" style="left:{x:.2%};top:{1 - y:.2%}" '
-                f'title="{heading}"><div><b>{heading}</b>{paragraph(text)}</div>'
-            )
-        self.html = f'{_STYLE}<form class="ppkit-map">{"".join(parts)}</form>'
-
-    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
-        still = {"image/png": self.picture, "text/plain": "<DocumentMap>"}
-        return widgets.HTML(self.html)._repr_mimebundle_() | still
+        show_live(HTML(self.frame), "Explorer", png(plot_maps(self.result.atlas.maps), 60))
 
 
-class Uploads:
-    """Evaluate an uploaded corpus, then label an upload of new documents."""
-
-    def __init__(self) -> None:
-        self.corpus: Corpus | None = None
-        self.labelled = widgets.FileUpload(description="Labelled")
-        self.new = widgets.FileUpload(description="New")
-        self.options = {
-            name: widgets.Text(description=name, placeholder=hint, continuous_update=False)
-            for name, hint in [
-                ("text", "found if empty"),
-                ("label", "found if empty"),
-                ("encoding", "UTF-8"),
-            ]
-        }
-        self.report, self.labels = widgets.HTML(), widgets.HTML()
-        for control in (self.labelled, *self.options.values()):
-            control.observe(
-                lambda _: self._show(self.labelled, self.report, self._evaluate), "value"
-            )
-        for control in (self.labelled, self.new, *self.options.values()):
-            control.observe(lambda _: self._show(self.new, self.labels, self._classify), "value")
-        form = [row(self.labelled, self.new), row(*self.options.values())]
-        self.view = widgets.VBox([*form, self.labels, self.report]).add_class("ppkit-uploads")
-
-    def _show(self, upload: Any, target: Any, make: Callable[..., str]) -> None:
-        if not upload.value:
-            return
-        target.value = paragraph("Working…")
-        options = {name: box.value.strip() or None for name, box in self.options.items()}
-        try:
-            with tempfile.TemporaryDirectory() as folder:
-                path = Path(folder, Path(upload.value[0]["name"]).name)
-                path.write_bytes(upload.value[0]["content"])
-                target.value = make(path, **options)
-        except Exception as error:  # raised in a callback, it would reach nobody
-            target.value = paragraph(error, RED)
-
-    def _evaluate(self, path: Path, **options: Any) -> str:
-        self.corpus = None
-        self.corpus = corpus = load_corpus(path, **options)
-        result = evaluate(corpus)
-        return "".join(
-            [
-                *map(paragraph, [corpus.summary(), *result.notes]),
-                _table("Methods", result.ranking),
-                DocumentMap(corpus, result).html if result.map else "",
-                _table("Top terms", result.terms),
-                _table("The most confident mistakes", mistakes(corpus, result)),
-            ]
-        )
-
-    def _classify(self, path: Path, label: str | None, **options: Any) -> str:
-        if self.corpus is None:
-            raise ValueError("upload labelled documents first")
-        labels = classify(self.corpus, load_documents(path, **options))
-        link = f'<a download="labels.csv" href="{_data_uri("text/csv", csv_bytes(labels))}">'
-        return (
-            _table("Labels", labels.head(10))
-            + f"{link}<u>Download all {len(labels):,} rows</u></a>"
-        )
-
-    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
-        return self.view._repr_mimebundle_() | {
-            "text/plain": "<Uploads: run this cell to see the form>"
-        }
+def _table(table: pd.DataFrame) -> str:
+    return table.to_html(index=False, float_format="{:.3f}".format, border=0)  # pandas escapes
 
 
-def _table(heading: str, table: pd.DataFrame) -> str:
-    markup = table.to_html(index=False, float_format="{:.3f}".format, border=0)  # pandas escapes
-    return f'<h4>{heading}</h4><div class="jp-RenderedHTMLCommon">{markup}</div>'
+def _data(result: Evaluation) -> dict[str, Any]:
+    shown, maps = result.atlas.shown, []
+    corpus, answers = result.corpus.take(shown), result.atlas.answers.iloc[shown]
+    for plane in result.atlas.maps:
+        kept = np.isin(plane.rows, shown)
+        x, y = plane.points[kept].round(4).T.tolist()
+        rows = np.searchsorted(shown, plane.rows[kept]).tolist()
+        maps.append({"rows": rows, "x": x, "y": y, "groups": plane.groups, "poles": plane.poles})
+    return {
+        "id": corpus.ids,
+        "text": corpus.texts,
+        "label": corpus.require_labels().tolist(),
+        "predicted": answers["label"].tolist(),
+        "probability": answers["probability"].fillna(0).round(4).tolist(),
+        "runnerUp": answers["runner_up"].tolist(),
+        "reasons": answers["reasons"].tolist(),
+        "maps": maps,
+        "colours": [*PALETTE[:6], "#B8A800", GREY],  # seen on a light and on a dark page
+        "plots": [json_item(_map_plot(), "plot"), json_item(_coverage_plot(result), "coverage")],
+    }
+
+
+def _map_plot() -> Any:
+    """Empty; the page's script fills it."""
+    ranges = {"x_range": Range1d(-3, 3), "y_range": Range1d(-3, 3)}
+    tools: dict[str, Any] = {"tools": "pan,wheel_zoom", "active_scroll": "wheel_zoom"}
+    plot = figure(name="map", sizing_mode="stretch_both", min_border=0, **ranges, **tools, **_CLEAR)
+    plot.axis.visible = plot.grid.visible = False
+    ring = {"fill_color": None, "level": "overlay"}  # so that the points need no redrawing
+    layers: dict[str, dict[str, Any]] = {
+        "right": {"size": 5, "fill_color": "colour", "fill_alpha": 0.65, "line_color": None},
+        "wrong": {"marker": "x", "size": 8, "line_color": "colour", "line_width": 2},
+        "found": {"size": 11, "line_color": GREY, "line_width": 1.5, **ring},
+        "chosen": {"size": 20, "line_color": "#E0007A", "line_width": 3, **ring},
+    }
+    for name, look in layers.items():
+        source = ColumnDataSource({key: [] for key in ("x", "y", "colour", "tip")}, name=name)
+        plot.scatter("x", "y", source=source, **look)
+    plot.add_tools(HoverTool(tooltips="@tip", renderers=plot.renderers[:2], limit=3))
+    plot.js_on_event("tap", CustomJS(code="window.tapped(cb_obj.x, cb_obj.y)"))
+    return plot
+
+
+def _coverage_plot(result: Evaluation) -> Any:
+    names = {"x_axis_label": "share labelled, the surest first", "y_axis_label": "accuracy"}
+    plot = figure(height=240, sizing_mode="stretch_width", tools="", **names, **_CLEAR)
+    curve = result.coverage()
+    plot.line(curve["share"].tolist(), curve["accuracy"].tolist(), color=BLUE, line_width=3)
+    plot.axis.major_label_text_color = plot.axis.axis_label_text_color = GREY
+    plot.grid.grid_line_color, plot.grid.grid_line_alpha = GREY, 0.2
+    return plot

@@ -16,6 +16,7 @@ from ppkit.display.style import (
     GREY,
     ORANGE,
     axes,
+    can_draw,
     class_names,
     class_style,
     literal,
@@ -100,7 +101,10 @@ def plot_weights(svms: pd.DataFrame, ax: Axes | None = None) -> Axes:
     rows = (
         [names[side[0]] for side in svms["right"]] if against_rest else list(map(str, svms["svm"]))
     )
-    texts, kernels = np.char.mod("%.2f", weights.to_numpy()), [literal(name) for name in weights]
+    texts, kernels = (
+        np.char.mod("%.2f", weights.to_numpy()),
+        [literal(name) if can_draw(name) else "?" for name in weights],
+    )
     ax = plot_shares(
         weights.to_numpy(), texts, rows, kernels, axes(ax, (6.4, 1.8 + 0.3 * len(rows)))
     )
@@ -150,9 +154,9 @@ def plot_tree(svms: pd.DataFrame, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def claim_figure(claims: pd.DataFrame, claim: int) -> Figure:
-    """One claim's effects on macro-F1 with their intervals, a marker for each corpus."""
-    rows = claims[(claims["claim"] == claim) & (claims["measure"] == "macro_f1")]
+def claim_figure(claims: pd.DataFrame, claim: int, measure: str = "macro_f1") -> Figure:
+    """One claim's effects with their intervals, a marker for each corpus."""
+    rows = claims[(claims["claim"] == claim) & (claims["measure"] == measure)]
     names = rows["comparison"] + (" (" + rows["space"] + ")").replace(" (none)", "")
     order, corpora = list(dict.fromkeys(names)), list(dict.fromkeys(claims["corpus"]))
     figure = Figure((7.6, 1.3 + 0.3 * len(order)), layout="constrained")
@@ -172,7 +176,8 @@ def claim_figure(claims: pd.DataFrame, claim: int) -> Figure:
     ax.axvline(0, color=BLACK, lw=0.8)
     ax.set_yticks(range(len(order)), order)
     ax.set_ylim(len(order) - 0.5, -0.5)
-    ax.set_xlabel("difference in macro-F1, 95% interval (right of zero favours the claim)")
+    name = {"macro_f1": "macro-F1", "share": "share of the optimum"}.get(measure, measure)
+    ax.set_xlabel(f"difference in {name}, 95% interval (right of zero favours the claim)")
     figure.suptitle(f"{claim}. {CLAIMS[claim]}", fontsize=10)
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
     return figure

@@ -3,29 +3,42 @@
 import html
 import io
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import ipywidgets as widgets
+import numpy as np
+from IPython.display import HTML, display
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from PIL import Image
 
 from ppkit.display.style import RED, use_style
 
 _WORKER = ThreadPoolExecutor(1, "ppkit-panel")  # keeps the kernel free to hear the next change
 _SETTLE = 0.02  # seconds for the rest of a burst of changes to arrive
-_WIDTH = "270px"
+_LOOK = {"layout": {"width": "218px"}, "style": {"description_width": "72px"}}
+# A saved notebook keeps no live view, so this note stays behind. Beside a live one it is hidden.
+_NOTE = """<style>.jp-OutputArea:has(.ppkit-live) .ppkit-note {display: none}
+.ppkit-live .widget-readout {min-width: 48px} .ppkit-live .slider-container {margin: 0 4px}</style>
+<p class="ppkit-note"><i>Run this cell to bring the panel to life.</i></p>"""
 
 
 def slider(label: str, value: float, low: float, high: float, step: float = 1) -> Any:
     kind = widgets.IntSlider if isinstance(step, int) else widgets.FloatSlider
-    return kind(value, min=low, max=high, step=step, description=label, layout={"width": _WIDTH})
+    return kind(value, min=low, max=high, step=step, description=label, **_LOOK)
+
+
+def ladder(label: str, value: float, values: Iterable[float]) -> Any:
+    """A slider over chosen values, for a setting whose small values matter most."""
+    options = [(f"{v:g}", v) for v in sorted({*values, value})]
+    return widgets.SelectionSlider(options=options, value=value, description=label, **_LOOK)
 
 
 def menu(label: str, options: Any, value: object = None) -> Any:
-    control = widgets.Dropdown(options=options, description=label, layout={"width": _WIDTH})
+    control = widgets.Dropdown(options=options, description=label, **_LOOK)
     control.value = value or control.value
     return control
 
@@ -36,14 +49,21 @@ def row(*children: Any) -> Any:
 
 def paragraph(text: object, colour: str = "inherit") -> str:
     style = f"margin:2px 0;line-height:1.4;white-space:pre-wrap;color:{colour}"
-    return f'<p style="{style}">{html.escape(str(text))}</p>'
+    return f'<p class="tex2jax_ignore mathjax_ignore" style="{style}">{html.escape(str(text))}</p>'
+
+
+def show_live(view: Any, name: str, still: bytes = b"") -> None:
+    """Display a widget, with a still picture for readers who have no kernel."""
+    bundle = view.add_class("ppkit-live")._repr_mimebundle_() | {"text/plain": f"<{name}>"}
+    display(bundle | ({"image/png": still} if still else {}), raw=True)
+    display(HTML(_NOTE))
 
 
 class Panel:
     """A subclass gives `controls` and `draw`; and `work`, if it has something slow to do first."""
 
     def __init__(
-        self, controls: dict[str, Any], size: tuple[float, float] = (10, 3.3), plots: int = 2
+        self, controls: dict[str, Any], size: tuple[float, float] = (9.5, 3.3), plots: int = 2
     ):
         use_style()
         self.controls = controls
@@ -61,7 +81,7 @@ class Panel:
         )
         self.view = widgets.VBox([row(*controls.values()), self.progress, self.image, self.status])
         self.view.add_class("ppkit-panel")
-        self._requests = 0
+        self._requests, self.error = 0, ""
         for control in controls.values():
             control.observe(self.refresh, "value")
 
@@ -73,14 +93,24 @@ class Panel:
         """Draw on the empty axes, and return the status as HTML."""
         raise NotImplementedError
 
+    def paint(self, **values: Any) -> str:
+        for ax in self.axes:
+            _wipe(ax)
+        status = self.draw(**values)
+        self._canvas.draw()
+        return status
+
     def refresh(self, _: object = None) -> None:
         self._requests += 1
         self._latest = _WORKER.submit(self._update, self._requests, time.monotonic())
 
-    def set(self, **values: Any) -> "Panel":
-        """Move controls from code, and wait for the picture."""
+    def assign(self, **values: Any) -> None:
         for name, value in values.items():
             self.controls[name].value = value
+
+    def set(self, **values: Any) -> "Panel":
+        """Move controls from code, and wait for the picture."""
+        self.assign(**values)
         self.refresh()
         self._latest.result()
         return self
@@ -98,20 +128,20 @@ class Panel:
                 if time.monotonic() > next_report:
                     self.progress.value, self.progress.layout.visibility = done, "visible"
                     next_report = time.monotonic() + 0.1
-            for ax in self.axes:
-                _wipe(ax)
-            status = self.draw(**values)
-            self._canvas.print_png(picture := io.BytesIO(), pil_kwargs={"compress_level": 1})
+            status, self.error = self.paint(**values), ""
+            pixels = Image.fromarray(np.asarray(self._canvas.buffer_rgba())).convert("RGB")
+            pixels.save(picture := io.BytesIO(), "png", compress_level=1)
             self.image.value, self.image.layout.visibility = picture.getvalue(), "visible"
         except Exception as error:  # raised in this thread, it would reach nobody
-            status = paragraph(f"This cannot run: {error}", RED)
+            self.error = f"This cannot run: {error}"
+            status = paragraph(self.error, RED)
             self.image.layout.visibility = "hidden"  # it belongs to other settings
         self.status.value, self.progress.layout.visibility = status, "hidden"
 
-    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
-        """The live view, with a still picture for readers who have no kernel."""
-        still = {"image/png": bytes(picture)} if (picture := self.set().image.value) else {}
-        return self.view._repr_mimebundle_() | still | {"text/plain": f"<{type(self).__name__}>"}
+    def _ipython_display_(self) -> None:
+        if self.set().error:
+            raise RuntimeError(self.error)
+        show_live(self.view, type(self).__name__, bytes(self.image.value))
 
 
 def _wipe(ax: Axes) -> None:

@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from ppkit.display.style import BLACK, BLUE, axes, can_draw, class_names, class_style, literal
+
+_LEGEND, _CONFUSED = 24, 30  # the most classes that a legend and a confusion matrix name
 
 
 def plot_map(
@@ -20,34 +23,81 @@ def plot_map(
     title: str = "Held-out documents",
     legend: bool = True,
 ) -> Axes:
-    """The first two axes; with only one, a row for each class. `poles` are from `maps.poles`."""
-    ax = axes(ax, (7.6, 4.8))
+    """The first two axes; with only one, a row for each class. `poles` are words for their ends."""
+    ax, points = axes(ax, (7.6, 4.8)), np.asarray(points)
     classes, codes = np.unique(labels, return_inverse=True)
     jitter = np.arange(len(codes)) * 0.618 % 0.7 - 0.35
     x, y = points[:, 0], points[:, 1] if points.shape[1] > 1 else codes + 1 + jitter
-    size = 3.2 if len(codes) > 300 else 5
+    look: dict[str, Any] = {"ls": "", "ms": 3.2 if len(codes) > 300 else 5, "mew": 0, "alpha": 0.75}
     marks = [
-        ax.plot(x[codes == i], y[codes == i], ls="", ms=size, mew=0, alpha=0.75, **class_style(i))[
-            0
-        ]
+        ax.plot(x[codes == i], y[codes == i], **look, **class_style(i))[0]
         for i in range(len(classes))
     ]
-    captions = [f"axis {i + 1}" for i in range(points.shape[1])] + ["class"]
-    for i, (down, up) in enumerate(poles[:2]):
-        low, high = (
-            ", ".join(literal(term, 12) for term in side[:3] if can_draw(term))
-            for side in (down, up)
-        )
-        captions[i] = f"← {low}    |    {high} →\n{captions[i]}" if low or high else captions[i]
-    ax.set(xlabel=captions[0], ylabel=captions[1], title=title)
+    ax.set(xlabel="axis 1", ylabel="axis 2" if points.shape[1] > 1 else "class", title=title)
+    if len(poles):
+        _name_the_ends(ax, poles)
     if legend:
-        place: dict[str, Any] = {
-            "loc": "upper left",
-            "bbox_to_anchor": (1, 1),
-            "ncols": 1 + len(classes) // 26,
-        }
-        ax.legend(marks[:75], class_names(classes)[:75], markerscale=2, fontsize=8, **place)
+        names = class_names(classes)[:_LEGEND]
+        more = f"{_LEGEND} of {len(classes)} classes" if len(classes) > _LEGEND else None
+        place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "title": more}
+        ax.legend(marks[:_LEGEND], names, markerscale=2, fontsize=8, **place)
     return ax
+
+
+def _name_the_ends(ax: Axes, poles: Sequence[tuple[Sequence[str], Sequence[str]]]) -> None:
+    """Each end is a text of its own. In one line, a right-to-left script would swap the two."""
+    ax.set(xticks=[], yticks=[], xlabel="", ylabel="")
+    for axis, ends in enumerate(poles[:2]):
+        for end, words in enumerate(ends):
+            shown = [literal(word, 12) for word in words[:3] if can_draw(word)][: 3 - axis]
+            text = ("\u200e← {}", "\u200e{}\u200e →")[end].format(", ".join(shown))
+            place = (end, -0.015) if axis == 0 else (-0.015, end)
+            look: dict[str, Any] = {
+                "rotation": 90 * axis,
+                "rotation_mode": "anchor",
+                "ha": ("left", "right")[end],
+            }
+            ax.text(
+                place[0], place[1], text, transform=ax.transAxes, va=("top", "bottom")[axis], **look
+            )
+
+
+def plot_maps(maps: Sequence[Any]) -> Figure:
+    """A tree's first map, and that of each group on it."""
+    below = [m for m in maps if sorted(sum(m.groups, [])) in maps[0].groups]
+    count, columns = 1 + len(below), 1 if not below else 2
+    figure = Figure((7 * columns, 4.2 * -(-count // columns)), layout="constrained")
+    every = sorted(sum(maps[0].groups, []))
+    drawn = dict(zip(every, class_names(every), strict=True))
+    for number, shown in enumerate([maps[0], *below]):
+        ax = figure.add_subplot(-(-count // columns), columns, number + 1)
+        names = [_group_name([drawn[name] for name in group]) for group in shown.groups]
+        branch = {name: i for i, group in enumerate(shown.groups) for name in group}
+        title = "All documents, each held out"
+        if number:
+            title = "Within " + _group_name([drawn[name] for name in sorted(branch)], " ")
+        plot_map(
+            shown.points,
+            [branch[label] for label in shown.labels],
+            shown.poles,
+            ax,
+            title=title,
+            legend=False,
+        )
+        ax.legend(
+            ax.lines,
+            names,
+            loc="upper left",
+            bbox_to_anchor=(1, 1),
+            markerscale=2,
+            labelspacing=1.2,
+        )
+    return figure
+
+
+def _group_name(names: list[str], between: str = "\n") -> str:
+    most = 3 if between == "\n" else 1
+    return between.join(names[:most] + ([f"and {len(names) - most} more"] if names[most:] else []))
 
 
 def plot_convergence(
@@ -56,7 +106,7 @@ def plot_convergence(
     ax, values = axes(ax), np.asarray(history)
     ax.plot(np.arange(1, len(values) + 1), values, **line)
     if optimum is not None:
-        ax.axhline(optimum, color=BLACK, ls="--", lw=1, label="exact")
+        ax.axhline(optimum, color=BLACK, ls="--", lw=1, label="optimum")
     ax.set(xlabel="generation", ylabel="index")
     return ax
 
@@ -93,10 +143,16 @@ def plot_shares(
 
 
 def plot_confusion(counts: pd.DataFrame, ax: Axes | None = None, title: str = "") -> Axes:
-    """Counts, shaded by their share of the true class."""
-    side, names = min(4 + 0.3 * len(counts), 14), class_names(counts.index)
-    values = counts.to_numpy()
+    """Counts, shaded by their share of the true class. Of many classes, the most confused."""
+    values, names = counts.to_numpy(), class_names(counts.index)
     shares = values / np.maximum(values.sum(axis=1, keepdims=True), 1)
+    if len(names) > _CONFUSED:
+        mistakes = values.sum(axis=0) + values.sum(axis=1) - 2 * values.diagonal()
+        kept = np.sort(np.argsort(-mistakes, kind="stable")[:_CONFUSED])
+        title = f"{title}: the {_CONFUSED} most confused of {len(names)} classes"
+        values, shares = values[np.ix_(kept, kept)], shares[np.ix_(kept, kept)]
+        names = [names[i] for i in kept]
+    side = 4 + 0.3 * len(names)
     ax = plot_shares(shares, values.astype(str), names, names, axes(ax, (side + 0.5, side - 0.5)))
     ax.set(xlabel="predicted class", ylabel="true class", title=title)
     return ax

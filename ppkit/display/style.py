@@ -3,6 +3,8 @@
 import io
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import matplotlib as mpl
@@ -18,17 +20,14 @@ BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW, BLACK = PALETTE = (
 )
 GREY = "#888888"
 MARKERS = "o^sDvPX"
-_CJK_FONTS = (
-    *("Noto Sans CJK SC", "Noto Sans CJK JP", "Noto Sans SC", "Source Han Sans SC", "PingFang SC"),
-    *("Microsoft YaHei", "SimHei", "Hiragino Sans GB", "WenQuanYi Zen Hei", "WenQuanYi Micro Hei"),
-)
+_borrowed: list[str] = []  # fonts that some text needed
 
 
 def use_style() -> None:
-    """Set Matplotlib's defaults, with an installed CJK font as the fallback."""
-    installed = font_manager.fontManager.get_font_names()
+    """Set Matplotlib's defaults."""
     settings: dict[Any, Any] = {
-        "font.family": ["DejaVu Sans", *[name for name in _CJK_FONTS if name in installed][:1]],
+        "font.family": list(dict.fromkeys(["DejaVu Sans", *_borrowed])),
+        "pdf.fonttype": 42,  # TrueType, which publishers ask for
         "font.size": 9,
         "axes.titlesize": 10,
         "axes.titley": 1.0,  # placing it automatically is slow
@@ -52,15 +51,49 @@ def png(figure: Any, dpi: int = 200) -> bytes:
     return buffer.getvalue()
 
 
+def pdf(figure: Any) -> bytes:
+    """For a paper, which has its own captions: so without the figure's heading."""
+    for heading in figure.texts:
+        heading.set_visible(heading.get_text() != figure.get_suptitle())
+    with mpl.rc_context({"pdf.fonttype": 42}):
+        figure.savefig(buffer := io.BytesIO(), format="pdf", metadata={"CreationDate": None})
+    return buffer.getvalue()
+
+
 def class_style(number: int) -> dict[str, Any]:
     return {"color": PALETTE[number % len(PALETTE)], "marker": MARKERS[number % len(MARKERS)]}
 
 
 def can_draw(text: str) -> bool:
-    """Do the current fonts hold every character?"""
-    families = (font_manager.FontProperties(family=[name]) for name in mpl.rcParams["font.family"])
-    fonts = [font_manager.get_font(font_manager.findfont(family)) for family in families]
-    return all(any(font.get_char_index(ord(c)) for font in fonts) for c in set(text))
+    """Does some installed font hold each character? Those that are needed join the defaults."""
+    missing = {ord(character) for character in text if not character.isascii()}
+    for family in mpl.rcParams["font.family"]:
+        missing -= _characters(font_manager.findfont(font_manager.FontProperties(family=[family])))
+    while missing:
+        name, path = max(_installed().items(), key=lambda font: len(missing & _characters(font[1])))
+        if not missing & _characters(path):
+            return False
+        missing -= _characters(path)
+        _borrowed.append(name)
+        mpl.rcParams["font.family"] = [*mpl.rcParams["font.family"], name]
+    return True
+
+
+@cache
+def _installed() -> dict[str, str]:
+    """A file for each family. Matplotlib's own list misses fonts installed since it was made."""
+    manager = font_manager.fontManager
+    for path in set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}:
+        with suppress(OSError, RuntimeError, NotImplementedError):
+            manager.addfont(path)
+    fonts = sorted(manager.ttflist, key=lambda font: ("Sans" not in font.name, font.name))
+    upright = (f for f in fonts if f.style == "normal" and f.weight in (400, 500, "normal"))
+    return {font.name: font.fname for font in upright if not font.name.startswith("Last")}
+
+
+@cache
+def _characters(path: str) -> set[int]:
+    return set(font_manager.get_font(path).get_charmap())
 
 
 def literal(text: str, most: int = 32) -> str:
@@ -75,8 +108,10 @@ def class_names(classes: Iterable[object]) -> list[str]:
     names = [str(name) for name in classes]
     if can_draw("".join(names)):
         return [literal(name) for name in names]
-    key = ", ".join(f"{i} = {name}" for i, name in enumerate(names, 1))
-    warnings.warn(
-        f"no installed font can draw the classes, so plots number them: {key}", stacklevel=1
-    )
+    warnings.warn(class_key(names), stacklevel=1)
     return [f"class {i}" for i in range(1, len(names) + 1)]
+
+
+def class_key(names: Iterable[object]) -> str:
+    key = ", ".join(f"{i} = {name}" for i, name in enumerate(names, 1))
+    return f"no installed font can draw the classes, so plots number them: {key}"

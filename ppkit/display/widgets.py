@@ -3,39 +3,66 @@
 from collections.abc import Iterator
 from typing import Any
 
+import ipywidgets as widgets
 import numpy as np
 from matplotlib.patches import Circle
-from sklearn.datasets import make_moons
 
 from ppkit import chaos
-from ppkit.display.panel import Panel, menu, paragraph, slider
+from ppkit.display.panel import Panel, ladder, menu, paragraph, row, slider
 from ppkit.display.plots import plot_convergence, plot_map
-from ppkit.display.style import BLACK, BLUE, GREY, PALETTE, RED, class_names, class_style
+from ppkit.display.style import BLACK, BLUE, GREY, PINK, RED, SKY, class_names, class_style
 from ppkit.mkl.bound import Mixture
 from ppkit.mkl.kernels import Gaussians
 from ppkit.pursuit import ProjectionPursuit, projection_index
 from ppkit.pursuit.indices import INDICES
 from ppkit.pursuit.linear import signs
-from ppkit.pursuit.searches import SEARCHES
+from ppkit.pursuit.searches import SWARMS
+
+
+def map_sliders(prefix: str) -> dict[str, Any]:
+    kicks = [0, 0.02, 0.04, 0.06, 0.08, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1, 1.5, 2, 3, 5, 8, 15]
+    return {
+        "v": slider(f"{prefix}v", chaos.V, 400, 401, 0.05),
+        "a": ladder(f"{prefix}a", chaos.A, kicks),
+        "r": slider(f"{prefix}r", chaos.R, 0, 6, 0.1),
+    }
+
+
+def period(x: np.ndarray) -> int:
+    """After how many steps the last numbers repeat; 0 if not within 100."""
+    gaps = ((x[-200:] - x[-200 - steps : -steps] + 0.5) % 1 - 0.5 for steps in range(1, 101))
+    return next((steps for steps, gap in enumerate(gaps, 1) if np.abs(gap).max() < 1e-7), 0)
+
+
+def describe_map(v: float, a: float, r: float) -> str:
+    if steps := period(chaos.zaslavskii(22_000, v=v, a=a, r=r)[0]):
+        habit = "stand still" if steps == 1 else f"repeat every {steps} steps"
+        return f"not chaotic; its numbers {habit}"
+    if chaos.lyapunov(v, a, r) > 0.05:
+        return "chaotic"
+    return "not chaotic; its numbers keep changing, but neighbouring orbits do not part"
 
 
 class Attractor(Panel):
     """The Zaslavskii map's states, and the histogram of the x that a swarm is given."""
 
     def __init__(self) -> None:
-        v, a = slider("v", chaos.V, 400, 401, 0.05), slider("a", chaos.A, 0, 15, 0.0005)
-        super().__init__({"v": v, "a": a, "r": slider("r", chaos.R, 0, 6, 0.1)})
+        super().__init__(controls := map_sliders(""))
+        reset = widgets.Button(description="Reset")
+        reset.on_click(lambda _: self.assign(v=chaos.V, a=chaos.A, r=chaos.R))
+        self.view.children = [row(*controls.values(), reset), *self.view.children[1:]]
 
     def draw(self, v: float, a: float, r: float) -> str:
-        x, y = (states[200:] for states in chaos.zaslavskii(20_200, v=v, a=a, r=r))
-        exponent, (left, right) = chaos.lyapunov(v, a, r), self.axes
-        left.plot(x[:6000], y[:6000], ".", ms=1.5 if exponent > 0.05 else 6, color=BLUE)
-        left.set(xlabel="x", ylabel="y", xlim=(0, 1), title="States")
+        x, y = (states[2000:] for states in chaos.zaslavskii(22_000, v=v, a=a, r=r))
+        (left, right), reach = self.axes, max(1.15, 1.05 * np.abs(y).max())
+        left.plot(x[:6000], y[:6000], ".", ms=6 if period(x) else 1.5, color=BLUE)
+        left.set(xlabel="x", ylabel="y", xlim=(-0.02, 1.02), ylim=(-reach, reach), title="States")
         right.stairs(*np.histogram(x, 50, (0, 1), density=True), fill=True, color=BLUE)
         right.axhline(1, color=BLACK, ls="--", lw=1)
         right.set(xlabel="x", ylabel="density", title="Histogram (dashed: uniform)")
-        verdict = "chaotic" if exponent > 0.05 else "not chaotic, so its numbers settle or repeat"
-        return paragraph(f"Lyapunov exponent {exponent:.2f}: {verdict}.")
+        return paragraph(
+            f"Lyapunov exponent {chaos.lyapunov(v, a, r):.2f}: {describe_map(v, a, r)}."
+        )
 
 
 class Direction(Panel):
@@ -67,23 +94,24 @@ class Direction(Panel):
             )
         line.set(xlabel="position along the direction", ylabel="documents", title="Projected")
         line.margins(y=0.4)
-        line.legend(loc="upper left", fontsize=7)
+        line.legend(loc="upper left", fontsize=9)
         for colour, style, (index, values) in zip(
-            PALETTE[3:], ("-", "--", "-.", ":"), self._curves.items(), strict=False
+            (PINK, SKY, RED, GREY), ("-", "-", "--", "-."), self._curves.items(), strict=False
         ):
             scaled = (values - np.min(values)) / np.ptp(values)
             curves.plot(
                 self._angles,
                 scaled,
-                color=GREY if index == "pairwise" else colour,
+                color=colour,
                 ls=style,
+                lw=5 if index == "lda" else 1.5,  # or pda would hide it
                 label=index,
             )
-        curves.axvline(angle, color=BLACK)
+        curves.plot([angle, angle], [0, 1.03], color=BLACK)  # it stops below the legend
         curves.set(
             xlabel="angle, °", ylabel="index, worst to best", title="Each index", ylim=(0, 1.35)
         )
-        curves.legend(loc="upper center", ncols=2, fontsize=7)
+        curves.legend(loc="upper center", ncols=2, fontsize=9)
         now = {name: projection_index(z, self._labels, name) for name in ("f1", "f2", *INDICES)}
         return paragraph(",  ".join(f"{name} = {value:.3f}" for name, value in now.items()))
 
@@ -92,8 +120,8 @@ class Landscape(Panel):
     """Particles over the pairwise index. A direction in three dimensions is two angles."""
 
     def __init__(self, X: np.ndarray, labels: np.ndarray):
-        self._data, self._spaces, self._settings = (X, labels), dict[tuple, Any](), dict[str, Any]()
-        swarm = ProjectionPursuit(1).begin(X, labels, self._spaces).swarm
+        self._data, self._settings = (X, labels), dict[str, Any]()
+        swarm = ProjectionPursuit(1).begin(X, labels).swarm
         if len(swarm.start()[0, 0]) != 3:
             raise ValueError("a landscape needs three features and at least four classes")
         turn, tilt = np.radians(np.meshgrid(np.linspace(-90, 90, 91), np.linspace(-90, 90, 91)))
@@ -102,7 +130,7 @@ class Landscape(Panel):
         )
         self._heights = swarm.score(grid.reshape(-1, 1, 3)).reshape(turn.shape)
         controls = {
-            "search": menu("search", [name for name in SEARCHES if not name.startswith("mo")]),
+            "search": menu("search", ["pso", "cpso", "mcpso", "ga", "sa"]),
             "shown": slider("generation", 4, 1, 60),
             "n_particles": slider("particles", 21, 4, 60),
             "inertia": slider("inertia", 0.6, 0, 1.2, 0.05),
@@ -112,8 +140,11 @@ class Landscape(Panel):
 
     def work(self, **values: Any) -> Iterator[float]:
         del values["shown"]
+        self.controls["inertia"].disabled = values["search"] not in SWARMS
+        if self.controls["inertia"].disabled:
+            del values["inertia"]
         if values != self._settings:
-            run = ProjectionPursuit(1, n_generations=60, **values).begin(*self._data, self._spaces)
+            run = ProjectionPursuit(1, n_generations=60, **values).begin(*self._data)
             self._generations, self._settings = list(run), values
         yield 1
 
@@ -141,14 +172,14 @@ def _angles(directions: np.ndarray) -> np.ndarray:
 
 
 class KernelWeights(Panel):
-    """Three Gaussians mixed by hand on two moons, with the ball, the margin and the bound."""
+    """Three Gaussians mixed by hand on points in a plane: the ball, the margin and the bound."""
 
     SIGMAS = (0.1, 0.5, 3)
 
-    def __init__(self) -> None:
-        self._X, classes = make_moons(120, noise=0.15, random_state=0)
-        self._signs = 2.0 * classes - 1
-        self._mixture = Mixture([Gaussians(self._X, self.SIGMAS)], C=10)
+    def __init__(self, points: np.ndarray, labels: np.ndarray):
+        self._X, self._signs = points, 2.0 * np.unique(labels, return_inverse=True)[1] - 1
+        self._family = Gaussians(self.SIGMAS).on(points)
+        self._mixture = Mixture([self._family], C=10)
         self.learnt = list(self._mixture.descend(self._signs))[-1]
         controls = {
             f"w{i}": slider(f"σ = {s}", i / 2, 0, 1, 0.01) for i, s in enumerate(self.SIGMAS)
@@ -160,12 +191,9 @@ class KernelWeights(Panel):
         if not theta.any():
             raise ValueError("give at least one kernel some weight")
         step = self._mixture.solve(theta / theta.sum(), self._signs)
-        xs, ys = np.meshgrid(np.linspace(-1.6, 2.6, 70), np.linspace(-1.2, 1.7, 50))
+        xs, ys = np.meshgrid(*np.linspace(self._X.min(0) - 0.5, self._X.max(0) + 0.5, 60).T)
         grid, duals = np.column_stack([xs.ravel(), ys.ravel()]), step.margin.u[None]
-        f = (
-            Gaussians.expand(grid, self._X, step.theta[None], duals, self.SIGMAS)
-            + step.margin.offset
-        )
+        f = self._family.expand(grid, self._X, step.theta[None], duals) + step.margin.offset
         plane.contour(xs, ys, f.reshape(xs.shape), [-1, 0, 1], colors=[GREY, BLACK, GREY])
         plot_map(self._X, self._signs, (), plane, title="Boundary and margins", legend=False)
 

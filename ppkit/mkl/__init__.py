@@ -1,5 +1,5 @@
 """Multiple kernel learning by the radius–margin bound (paper 2)."""
 
-from ppkit.mkl.estimator import GMKLClassifier, TooLargeError
+from ppkit.mkl.estimator import GMKLClassifier
 
-__all__ = ["GMKLClassifier", "TooLargeError"]
+__all__ = ["GMKLClassifier"]

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ppkit.mkl.kernels import Linear, batches
+from ppkit.mkl.kernels import Family, batches
 from ppkit.mkl.smo import Solution, maximise
 
 _KKT_TOLERANCE = 2e-4
 _ARMIJO = 1e-4
+_MOST_BACK_OFFS = 8
 
 
 class Step(NamedTuple):
@@ -24,11 +25,18 @@ class Step(NamedTuple):
     def bound(self) -> float:
         return self.ball.value * self.margin.value
 
+    @property
+    def solved(self) -> bool:
+        return self.margin.converged and self.ball.converged
+
 
 class Mixture:
-    """Σ θₘKₘ + I / C. A hard margin on it is the squared-hinge soft margin."""
+    """Σ θₘKₘ + I / C. A hard margin on it is the squared-hinge soft margin.
 
-    def __init__(self, families: Sequence[Linear], C: float):
+    C may differ between documents.
+    """
+
+    def __init__(self, families: Sequence[Family], C: float | np.ndarray):
         self.families, self.C = families, C
         self.size = sum(len(family.names) for family in families)
         self._ends = np.cumsum([len(family.names) for family in families])[:-1]
@@ -84,11 +92,11 @@ class Mixture:
             slope, sizes = of_ball + of_margin, of_ball - of_margin
             falls = (step.theta @ slope - slope) / np.maximum(sizes, 1)
             yield (step := step._replace(gap=float(falls.max())))
-            if step.gap <= tol:
+            if step.gap <= tol or not step.solved:
                 return
             if hint is not None:
                 trial, hint = self.solve(hint, signs, step), None
-                if trial.bound < step.bound:
+                if trial.solved and trial.bound < step.bound:
                     step = trial
                     continue
             sizes += sizes @ step.theta / 10 + 1e-12
@@ -108,8 +116,12 @@ class Mixture:
     ) -> Step | None:
         """θ + γD with enough descent (Armijo), backing off to the low point of a parabola."""
         fall, length = slope @ (goal - step.theta), 1.0
-        for _ in range(8 if fall < 0 else 0):
+        if fall >= 0:
+            return None
+        for _ in range(_MOST_BACK_OFFS):
             trial = self.solve((1 - length) * step.theta + length * goal, signs, step)
+            if not trial.solved:
+                return None
             change = np.log(trial.bound / step.bound)
             if change <= _ARMIJO * length * fall:
                 return trial

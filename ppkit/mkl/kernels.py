@@ -1,6 +1,7 @@
 """Base kernels on one block of columns. Each family keeps a single n × n matrix in float32."""
 
 import copy
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 
@@ -8,25 +9,48 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg.blas import saxpy
 from sklearn.utils import gen_batches
-from sklearn.utils.extmath import row_norms, safe_sparse_dot
+from sklearn.utils.extmath import row_norms
 
-from ppkit.compiled import compiled
+from ppkit.fast.gaussians import GaussianTable
+from ppkit.fast.products import inner_products, quadratic_forms
 
-_SHIFT = np.int32(13)  # a float32 without its last 13 bits numbers 1,024 pieces per octave
+_CHECKED = 1000  # documents on which a user's kernel is tested for negative eigenvalues
 
 
-class Linear:
-    """The kernel xᵀx′, and the model for a family of kernels."""
+class Family(ABC):
+    """Kernels Kₘ that share one matrix of the training documents, which `on` computes."""
 
-    names = ["linear"]
+    names: list[str]
+    matrix: np.ndarray
 
-    def __init__(self, X: Any):
-        self.matrix = _between(X, X, distances=False)
+    def on(self, X: Any) -> Self:
+        return self._holding(self.pairs(X))
 
     def subset(self, rows: np.ndarray) -> Self:
-        part = copy.copy(self)
-        part.matrix = self.matrix[np.ix_(rows, rows)]
-        return part
+        return self._holding(self.matrix[np.ix_(rows, rows)])
+
+    def _holding(self, matrix: np.ndarray) -> Self:
+        family = copy.copy(self)
+        family.matrix = matrix
+        return family
+
+    @abstractmethod
+    def pairs(self, X: Any) -> np.ndarray:
+        """The shared matrix."""
+
+    @abstractmethod
+    def expand(self, X: Any, support: Any, theta: np.ndarray, duals: np.ndarray) -> np.ndarray:
+        """Σᵢ dualᵢ Σₘ θₘ kₘ(x, supportᵢ), with one column for each SVM."""
+
+    def bias(self, X: Any, theta: np.ndarray, duals: np.ndarray) -> np.ndarray | float:
+        """What training on `pairs(X)` adds to `expand`."""
+        return 0
+
+    def smooth(self) -> np.ndarray:
+        """Which kernels may serve a class too small for the bound to judge them."""
+        return np.ones(len(self.names), bool)
+
+    # The rest suits a family of one kernel, whose matrix is that kernel.
 
     def add_to(self, K: np.ndarray, theta: np.ndarray, rows: slice) -> None:
         """K += Σ θₘKₘ, in these rows."""
@@ -37,43 +61,56 @@ class Linear:
 
     def forms(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
         """uᵀKₘu and vᵀKₘv, as two rows."""
-        return np.array(_forms(self.matrix, u, v))[:, None]
+        return np.array(quadratic_forms(self.matrix, u, v))[:, None]
 
-    @staticmethod
-    def expand(X: Any, support: Any, theta: np.ndarray, duals: np.ndarray) -> np.ndarray:
-        """Σᵢ dualᵢ Σₘ θₘ kₘ(x, supportᵢ), with one column for each SVM."""
+
+class Linear(Family):
+    """xᵀx′. Centring a dense table saves its digits, and changes only the bias."""
+
+    names = ["linear"]
+
+    def pairs(self, X: Any) -> np.ndarray:
+        return inner_products(*_centred(X, X))
+
+    def expand(self, X: Any, support: Any, theta: np.ndarray, duals: np.ndarray) -> np.ndarray:
         return X @ (support.T @ duals.T * theta[:, 0])
 
-
-class Custom(Linear):
-    """A user's kernel: a function of two matrices, like those of `sklearn.metrics.pairwise`."""
-
-    def __init__(self, X: Any, function: Callable[[Any, Any], np.ndarray]):
-        self.matrix = np.ascontiguousarray(function(X, X), np.float32)
-        self.names = [getattr(function, "__name__", "custom")]
-        if self.matrix.shape != (X.shape[0],) * 2 or not np.isfinite(self.matrix).all():
-            raise ValueError(f"the kernel {self.names[0]} must give a finite value for each pair")
-
-    @staticmethod
-    def expand(
-        X: Any, support: Any, theta: np.ndarray, duals: np.ndarray, function: Any = None
-    ) -> np.ndarray:
-        parts = [function(X[rows], support) @ duals.T for rows in batches(X, support)]
-        return np.vstack(parts) * theta[:, 0]
+    def bias(self, X: Any, theta: np.ndarray, duals: np.ndarray) -> np.ndarray | float:
+        return 0 if sparse.issparse(X) else -self.expand(X.mean(axis=0), X, theta, duals)
 
 
-class Gaussians(Linear):
-    """exp(−‖x − x′‖² / 2σ²) − 1 for several σ.
+class Gaussians(Family):
+    """exp(−‖x − x′‖² / 2σ²) − 1 for several σ. The −1 changes neither dual, and saves digits."""
 
-    The constant changes neither dual, and saves the digits of wide kernels. Any mix of widths is
-    one function of the distance, held as a table of short straight pieces that is as exact as
-    float32. So ten kernels cost the time and memory of one.
-    """
+    _table: GaussianTable
 
-    def __init__(self, X: Any, sigmas: Sequence[float]):
-        self.matrix = _between(X, X, distances=True)
-        self.names = [f"σ={sigma:g}" for sigma in sigmas]
-        self._table = _Table(sigmas, self.matrix.max())
+    def __init__(self, sigmas: Sequence[float]):
+        self.sigmas, self.names = sigmas, [f"σ={sigma:.4g}" for sigma in sigmas]
+
+    def on(self, X: Any) -> Self:
+        family = super().on(X)
+        family._table = GaussianTable(self.sigmas, family.matrix.max())
+        return family
+
+    def pairs(self, X: Any) -> np.ndarray:
+        distances = _squared_distances(X, X)
+        np.fill_diagonal(distances, 0)
+        return distances
+
+    def expand(self, X: Any, support: Any, theta: np.ndarray, duals: np.ndarray) -> np.ndarray:
+        result = np.zeros((X.shape[0], len(duals)))
+        mixes, mix_of = np.unique(theta, axis=0, return_inverse=True)
+        for rows in batches(X, support):
+            distances = _squared_distances(X[rows], support)
+            table = GaussianTable(self.sigmas, distances.max())
+            for number, mix in enumerate(mixes):
+                K, svms = np.zeros_like(distances), mix_of == number
+                table.add_to(K, distances, mix)
+                result[rows, svms] = np.einsum("ij,sj->is", K, duals[svms])
+        return result
+
+    def smooth(self) -> np.ndarray:
+        return np.array(self.sigmas) >= np.quantile(self.sigmas, 0.1)  # all but the narrowest
 
     def add_to(self, K: np.ndarray, theta: np.ndarray, rows: slice) -> None:
         self._table.add_to(K[rows], self.matrix[rows], theta)
@@ -82,45 +119,33 @@ class Gaussians(Linear):
         return np.zeros((len(self.names), len(self.matrix)))
 
     def forms(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        lines = self._table.lines
-        sums = np.zeros((lines.shape[1], 2, 2))
-        _sum_by_piece(sums, self.matrix, self.matrix.view(np.int32), self._table.first, u, v)
-        return 2 * sums.reshape(-1, 2).T @ lines.reshape(len(lines), -1).T
-
-    @staticmethod
-    def expand(
-        X: Any, support: Any, theta: np.ndarray, duals: np.ndarray, sigmas: Sequence[float] = ()
-    ) -> np.ndarray:
-        farthest = 2 * sum(row_norms(part, squared=True).max() for part in (X, support))
-        table, result = _Table(sigmas, farthest), np.zeros((X.shape[0], len(duals)))
-        mixes, mix_of = np.unique(theta, axis=0, return_inverse=True)
-        for rows in batches(X, support):
-            distances = _between(X[rows], support, distances=True)
-            for number, mix in enumerate(mixes):
-                K, svms = np.zeros_like(distances), mix_of == number
-                table.add_to(K, distances, mix)
-                result[rows, svms] = np.einsum("ij,sj->is", K, duals[svms])
-        return result
+        return self._table.forms(self.matrix, u, v)
 
 
-class _Table:
-    """For each σ, the intercept and slope of each piece. The first piece reaches down to zero."""
+class Custom(Family):
+    """A user's kernel: a function of two matrices, like those of `sklearn.metrics.pairwise`."""
 
-    def __init__(self, sigmas: Sequence[float], farthest: float):
-        ends = np.array([min(sigmas) ** 2 / 1024, farthest]).astype(np.float32)
-        self.first, last = ends.view(np.int32) >> _SHIFT
-        numbers = np.arange(self.first, max(self.first, last) + 3, dtype=np.int32)
-        knots = (numbers << _SHIFT).view(np.float32).astype(float)
-        knots[0] = 0
-        values = np.expm1(-knots / (2 * np.square(sigmas))[:, None])
-        slopes = np.diff(values) / np.diff(knots)
-        self.lines = np.stack([values[:, :-1] - slopes * knots[:-1], slopes], axis=2)
+    def __init__(self, function: Callable[[Any, Any], np.ndarray]):
+        named = getattr(function, "func", function)  # through a partial
+        self.function, self.names = function, [getattr(named, "__name__", "custom")]
 
-    def add_to(self, K: np.ndarray, distances: np.ndarray, theta: np.ndarray) -> None:
-        lines = np.tensordot(theta, self.lines, 1).astype(np.float32)
-        _add_lines(
-            K.ravel(), distances.ravel(), distances.view(np.int32).ravel(), self.first, lines
-        )
+    def pairs(self, X: Any) -> np.ndarray:
+        K, n = self.function(X, X), X.shape[0]
+        K = K.toarray() if sparse.issparse(K) else np.asarray(K)  # type: ignore[attr-defined]
+        if K.shape != (n, n) or not np.isfinite(K).all():
+            raise ValueError(f"the kernel {self.names[0]} must give a finite value for each pair")
+        part = K[:: -(-n // _CHECKED), :: -(-n // _CHECKED)].astype(float)
+        centred = part - part.mean(axis=0) - part.mean(axis=1)[:, None] + part.mean()
+        if np.linalg.eigvalsh(centred)[0] < -1e-7 * len(part) * np.abs(part).max():
+            raise ValueError(
+                f"the kernel {self.names[0]} is not positive semi-definite on these documents, "
+                "so it has no ball and no margin"
+            )
+        return np.ascontiguousarray(K, np.float32)
+
+    def expand(self, X: Any, support: Any, theta: np.ndarray, duals: np.ndarray) -> np.ndarray:
+        parts = [self.function(X[rows], support) @ duals.T for rows in batches(X, support)]
+        return np.vstack(parts) * theta[:, 0]
 
 
 def batches(X: Any, Y: Any, values: int = 2**23) -> Iterator[slice]:
@@ -128,68 +153,22 @@ def batches(X: Any, Y: Any, values: int = 2**23) -> Iterator[slice]:
     return gen_batches(X.shape[0], max(1, values // Y.shape[0]))
 
 
-def _between(X: Any, Y: Any, distances: bool) -> np.ndarray:
-    """Inner products or squared distances, taken in float64 and kept in float32."""
-    if sparse.issparse(X) != sparse.issparse(Y):
-        X, Y = sparse.csr_matrix(X), sparse.csr_matrix(Y)
-    result, own = np.empty((X.shape[0], Y.shape[0]), np.float32), X is Y
-    columns = Y.T.tocsr() if sparse.issparse(Y) else Y.T
-    x_norms, y_norms = row_norms(X, squared=True), row_norms(Y, squared=True)
-    if max(x_norms.max(), y_norms.max()) > 1e30:
+def _centred(X: Any, Y: Any) -> tuple[Any, Any]:
+    if sparse.issparse(Y):
+        X = sparse.csr_matrix(X)
+    else:
+        X, Y = np.asarray(X - Y.mean(axis=0)), Y - Y.mean(axis=0)
+    if max(row_norms(part).max() for part in (X, Y)) > 1e15:
         raise ValueError("these values overflow float32; scale the features")
-    for rows in batches(X, Y, 2**18):
-        block = safe_sparse_dot(X[rows], columns, dense_output=True)
-        if distances:
-            block *= -2
-            block += x_norms[rows, None]
-            block += y_norms
-            np.abs(block, out=block)  # rounding may leave a duplicate just below zero
-        result[rows] = block
-    if distances and own:
-        np.fill_diagonal(result, 0)
-    return result
+    return X, Y
 
 
-@compiled(fastmath={"reassoc"})
-def _forms(matrix: np.ndarray, u: np.ndarray, v: np.ndarray) -> tuple[float, float]:
-    of_u = of_v = 0.0
-    for i in range(len(u)):
-        row_u = row_v = 0.0
-        if u[i] != 0 or v[i] != 0:
-            for j in range(i):
-                row_u += matrix[i, j] * u[j]
-                row_v += matrix[i, j] * v[j]
-        of_u += u[i] * (2 * row_u + matrix[i, i] * u[i])
-        of_v += v[i] * (2 * row_v + matrix[i, i] * v[i])
-    return of_u, of_v
+def _squared_distances(X: Any, Y: Any) -> np.ndarray:
+    """Taken in float64, and kept in float32."""
+    X, Y = _centred(X, Y)
+    x_norms, y_norms = row_norms(X, squared=True), row_norms(Y, squared=True)
 
+    def finish(products: np.ndarray, rows: slice) -> np.ndarray:
+        return np.abs(x_norms[rows, None] + y_norms - 2 * products)  # rounding may pass zero
 
-@compiled
-def _add_lines(
-    K: np.ndarray, distances: np.ndarray, bits: np.ndarray, first: int, lines: np.ndarray
-) -> None:
-    for i in range(len(K)):
-        piece = np.uint64(max((bits[i] >> _SHIFT) - first, 0))
-        K[i] += lines[piece, 0] + lines[piece, 1] * distances[i]
-
-
-@compiled
-def _sum_by_piece(
-    sums: np.ndarray,
-    distances: np.ndarray,
-    bits: np.ndarray,
-    first: int,
-    u: np.ndarray,
-    v: np.ndarray,
-) -> None:
-    """Over the pairs i > j in each piece: Σuᵢuⱼ, Σvᵢvⱼ, and the same times the distance."""
-    for i in range(len(u)):
-        ui, vi, row, row_bits = u[i], v[i], distances[i], bits[i]
-        if ui != 0 or vi != 0:
-            for j in range(i):
-                piece = np.uint64(max((row_bits[j] >> _SHIFT) - first, 0))
-                of_u, of_v, distance = ui * u[j], vi * v[j], row[j]
-                sums[piece, 0, 0] += of_u
-                sums[piece, 0, 1] += of_v
-                sums[piece, 1, 0] += of_u * distance
-                sums[piece, 1, 1] += of_v * distance
+    return inner_products(X, Y, finish)

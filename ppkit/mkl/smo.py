@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ppkit.compiled import compiled
+from ppkit.fast import compiled
 
 _WORKING_SET = 96
+_SWEEPS = 10  # exchanges in a round, for each member of the working set
 
 
 class Solution(NamedTuple):
@@ -76,7 +77,7 @@ def _exchange(
         for b in range(a + 1):
             block[a, b] = block[b, a] = K[rows[a], rows[b]]
         diagonal[a], w[a] = block[a, a], u[rows[a]]
-    for _ in range(100 * q):
+    for _ in range(_SWEEPS * q):
         i, highest = 0, -np.inf
         for a in range(q):
             if slope[a] > highest and (positive[a] or w[a] != 0):

@@ -6,6 +6,8 @@ and 0 for those that never reach it.
 
 import numpy as np
 
+from ppkit.trees import along_paths, grow, squared_gaps
+
 
 def one_against_rest(g: int) -> np.ndarray:
     return np.array([[-1, 1]]) if g == 2 else 2 * np.eye(g, dtype=int) - 1
@@ -16,21 +18,28 @@ def decision_tree(K: np.ndarray, codes: np.ndarray) -> np.ndarray:
     g = codes.max() + 1
     means = np.array([K.sum(axis=0, dtype=float, where=(codes == c)[:, None]) for c in range(g)])
     shares = np.eye(g)[codes] / np.bincount(codes)
-    products = means @ shares / np.bincount(codes)[:, None]
-    apart = products.diagonal()[:, None] + products.diagonal() - 2 * products
+    apart = squared_gaps(means @ shares / np.bincount(codes)[:, None])
     np.fill_diagonal(apart, -np.inf)
-    rows, waiting = [], [np.arange(g)]
-    while waiting:
-        members = waiting.pop(0)
+
+    def divide(members: np.ndarray) -> np.ndarray:
         among = apart[np.ix_(members, members)]
         first, second = sorted(divmod(among.argmax(), len(members)))
-        right = among[second] < among[first]
-        rows.append(np.zeros(g, int))
-        rows[-1][members] = np.where(right, 1, -1)
-        waiting += [side for side in (members[~right], members[right]) if len(side) > 1]
-    return np.array(rows)
+        return (among[second] < among[first]).astype(int)
+
+    tree = grow(g, divide)
+    return np.where(tree < 0, 0, 2 * tree - 1)
 
 
 def tree_scores(margins: np.ndarray, sides: np.ndarray) -> np.ndarray:
     """Each class's least margin on the way to its leaf. Only the leaf reached is positive."""
-    return np.column_stack([(margins * path)[:, path != 0].min(axis=1) for path in sides.T])
+    scores = [np.column_stack([-margin, margin]) for margin in margins.T]
+    return along_paths(np.where(sides == 0, -1, sides > 0), scores, np.minimum, np.inf)
+
+
+def uneven_margins(sides: np.ndarray, codes: np.ndarray, class_weights: np.ndarray) -> np.ndarray:
+    """The bias that gives each side a share of the margin by the fourth root of its weight."""
+    sizes = np.bincount(codes)
+    positive, negative = (
+        (side @ (sizes * class_weights) / (side @ sizes)) ** 0.25 for side in (sides > 0, sides < 0)
+    )
+    return (positive - negative) / (positive + negative + 1e-300)

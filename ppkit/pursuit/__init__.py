@@ -2,5 +2,7 @@
 
 from ppkit.pursuit.estimator import ProjectionPursuit
 from ppkit.pursuit.indices import projection_index
+from ppkit.pursuit.memory import sharing_work
+from ppkit.pursuit.tree import PursuitTree
 
-__all__ = ["ProjectionPursuit", "projection_index"]
+__all__ = ["ProjectionPursuit", "PursuitTree", "projection_index", "sharing_work"]

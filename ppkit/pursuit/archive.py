@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ppkit.compiled import compiled
+from ppkit.errors import UnsuitableError
+from ppkit.fast import compiled
 
 CAPACITY = 100
 
@@ -40,7 +41,7 @@ class Archive(NamedTuple):
     def best(self, count: int) -> np.ndarray:
         """The directions of the members with the best scores: the paper's "K-a" (§3.1.4)."""
         if len(self.positions) < count:
-            raise ValueError(
+            raise UnsuitableError(
                 f"from_archive needs {count} members, but the archive holds "
                 f"{len(self.positions)}; lower n_components or raise n_generations"
             )

@@ -1,65 +1,74 @@
 """Projection pursuit as a scikit-learn transformer."""
 
-from numbers import Integral, Real
+import warnings
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ppkit import chaos
-from ppkit.compiled import one_thread
+from ppkit.chaos import Map
+from ppkit.errors import UnsuitableError
+from ppkit.fast import one_thread
 from ppkit.pursuit import gradient
 from ppkit.pursuit.box import BoxSpace
 from ppkit.pursuit.indices import UserIndex, class_codes, find_index, lda, pda_ridge
 from ppkit.pursuit.linear import Centred, unit_rows, working_copy
-from ppkit.pursuit.ridge import RIDGE_LADDER, RidgeSpace
-from ppkit.pursuit.run import Run, exact
-from ppkit.pursuit.searches import (
-    CHAOTIC,
-    MULTI_OBJECTIVE,
-    SEARCHES,
-    Generation,
-    Search,
-    Swarm,
-)
-from ppkit.pursuit.space import Space
-
-# Whatever compares or shows searches uses one start and no gradient stage.
-SEARCH_ONLY: dict[str, Any] = {"n_restarts": 1, "polish": False, "refine": False}
-_AUTO_RESTARTS = 32
-_SEARCHES = SEARCHES | {"exact": exact}
+from ppkit.pursuit.memory import shared
+from ppkit.pursuit.refine import refine
+from ppkit.pursuit.ridge import RidgeSpace
+from ppkit.pursuit.run import Run
+from ppkit.pursuit.searches import Generation, Search
+from ppkit.pursuit.settings import Plan
 
 
 class ProjectionPursuit(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Maximise an index of class separation over linear projections (Shi and Chen, 2014).
 
+    With nothing said about the swarm, the map is found without one: by gradient, or exactly.
+    Name a search or give any of its settings, and the answer is that search's own.
+
     Parameters
     ----------
-    n_components : the number of directions.
-    index : "pairwise", "distance" (eq. 5), "lda", "pda", or a function `f(Z, y)` to maximise.
-    search : "pso", "cpso", "mopso", "mocpso", "mcpso", "ga", "sa", "exact", or a generator.
-    space : "ridge", the repaired space, or "box", exactly as printed.
+    n_components : the number of directions, 2.
+    index : "pairwise" (the default), "distance" (eq. 5), "lda", "pda", or a function `f(Z, y)`.
+    search : "auto", "pso", "cpso", "mopso", "mocpso", "mcpso", "ga", "sa", "random", "exact", or
+        a generator. Where "auto" needs a swarm, it is "cpso".
+    space : "ridge" (the default), the repaired space, or "box", exactly as printed.
+    ridge : ρ, added to the within-class scatter in the ridge space, 1.
     from_archive : the paper's "K-a": search single directions, and take the archive's best.
-    n_particles, n_generations, inertia, c1, c2 : the swarm (§3.3).
-    ridge : ρ, added to the within-class scatter in the ridge space.
-    n_restarts : the number of starts. With `polish`, all but the first skip the swarm.
-    polish : finish by gradient ascent on the index.
-    refine : then tune every term's weight by a softmax loss. For term matrices only.
-    chaos_v, chaos_a, chaos_r : the map's constants (eq. 1, 2).
-    shuffle_chaos : shuffle the map's numbers, as a control.
+    n_restarts : the number of starts: 32 without a swarm, else 1. With `polish`, all but the
+        first skip the swarm.
+    polish, refine : finish by gradient ascent on the index; then, for term matrices, tune every
+        term's weight by a softmax loss. "auto" does both where there is no swarm.
 
-    "auto" turns the three extra stages on for the pairwise index, with a single-objective search
-    in the ridge space; `refine` follows `polish`.
+    The search's settings are None until given, and then stand for these defaults:
+
+    search_size : the dimensions of the ridge space, from g − 1 up; 4(g − 1).
+    n_particles, n_generations : 21 and 500 (§3.3). `n_evaluations` ends it by count instead.
+    inertia, c1, c2 : 0.6, 1.7 and 1.7. The inertia may be a pair (first, last).
+    chaos : "zaslavskii" for cpso and mocpso. That, "logistic", "tent", "chebyshev" or a function
+        from [0, 1] to [0, 1] gives chaotic numbers to any search.
+    chaos_v, chaos_a, chaos_r : Zaslavskii's constants, 400, 12.6695 and 3 (eq. 1, 2).
+    shuffle_chaos : shuffle the map's numbers, as a control.
 
     Attributes
     ----------
     components_ : the directions, (n_components, n_features).
-    history_ : the index of the swarm's answer after each generation.
+    history_ : the index of the answer after each generation, or without a swarm each step.
+    evaluations_ : how often the search had scored a particle by each of those.
+    n_evaluations_ : and how often in all, with restarts and `polish`.
     index_value_ : the index that was reached, before `refine`.
     front_ : (f₁, f₂) of the archive's members; None for a single-objective search.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> model = ProjectionPursuit(1, index="distance", search="pso", ridge=0, random_state=0)
+    >>> round(model.fit(*load_iris(return_X_y=True)).index_value_, 3)
+    0.802
     """
 
     def __init__(
@@ -67,21 +76,24 @@ class ProjectionPursuit(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         n_components: int = 2,
         *,
         index: str | UserIndex = "pairwise",
-        search: str | Search = "cpso",
+        search: str | Search = "auto",
         space: str = "ridge",
-        from_archive: bool = False,
-        n_particles: int = 21,
-        n_generations: int = 500,
-        inertia: float = 0.6,
-        c1: float = 1.7,
-        c2: float = 1.7,
         ridge: float = 1.0,
+        from_archive: bool = False,
         n_restarts: int | str = "auto",
         polish: bool | str = "auto",
         refine: bool | str = "auto",
-        chaos_v: float = chaos.V,
-        chaos_a: float = chaos.A,
-        chaos_r: float = chaos.R,
+        search_size: int | None = None,
+        n_particles: int | None = None,
+        n_generations: int | None = None,
+        n_evaluations: int | None = None,
+        inertia: float | tuple[float, float] | None = None,
+        c1: float | None = None,
+        c2: float | None = None,
+        chaos: str | Map | None = None,
+        chaos_v: float | None = None,
+        chaos_a: float | None = None,
+        chaos_r: float | None = None,
         shuffle_chaos: bool = False,
         random_state: Any = None,
     ):
@@ -89,16 +101,19 @@ class ProjectionPursuit(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         self.index = index
         self.search = search
         self.space = space
-        self.from_archive = from_archive
-        self.n_particles = n_particles
-        self.n_generations = n_generations
-        self.inertia = inertia
-        self.c1 = c1
-        self.c2 = c2
         self.ridge = ridge
+        self.from_archive = from_archive
         self.n_restarts = n_restarts
         self.polish = polish
         self.refine = refine
+        self.search_size = search_size
+        self.n_particles = n_particles
+        self.n_generations = n_generations
+        self.n_evaluations = n_evaluations
+        self.inertia = inertia
+        self.c1 = c1
+        self.c2 = c2
+        self.chaos = chaos
         self.chaos_v = chaos_v
         self.chaos_a = chaos_a
         self.chaos_r = chaos_r
@@ -106,114 +121,82 @@ class ProjectionPursuit(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
+        plan = Plan(self.get_params())
         with one_thread():
-            self._pursue(self.begin(X, y))
+            run = self._begin(X, y, plan)
+            refines = plan.refines(run.data)
+            last = self._search(run, plan)
+            directions = run.directions(last)
+            if refines:
+                directions = unit_rows(refine(run.data, run.codes, directions, self.ridge))
+            self.components_ = run.components(directions)
         self._scaler = StandardScaler().set_output(transform="default").fit(self._project(X))
         self._n_features_out = self.n_components
         return self
-
-    def _pursue(self, run: Run) -> None:
-        starts, polish, refine = self._stages(run.data)
-        last, self.history_ = max(
-            (_finish(run) for _ in range(1 if polish else starts)), key=lambda end: end[0].score
-        )
-        if last.score == -np.inf:
-            raise ValueError("the index is undefined for every particle; is the scatter singular?")
-        if polish and isinstance(space := run.swarm.space, RidgeSpace):
-            frames = space.start(starts, run.swarm.n_directions, run.swarm.rng)
-            frames[0] = last.best
-            best, score = gradient.polish(run.swarm, space, frames)
-            last = last._replace(best=best, score=score)
-        directions = run.directions(last)
-        if refine:
-            directions = unit_rows(gradient.refine(run.data, run.codes, directions, self.ridge))
-        self.components_ = run.components(directions)
-        self.index_value_ = last.score
-        self.front_ = last.archive.objectives if last.archive else None
-
-    def begin(self, X: Any, y: Any, spaces: dict[tuple, Space] | None = None) -> Run:
-        """Set up the search without running it. Runs on the same data may share `spaces`."""
-        self._check_settings()
-        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=float, ensure_min_samples=2)
-        if self.n_components > X.shape[1]:
-            raise ValueError(f"n_components={self.n_components} exceeds n_features={X.shape[1]}")
-        self.classes_, codes = class_codes(y)
-        data, index, ridge = Centred(working_copy(X)), find_index(self.index, y), self.ridge
-        self._stages(data)
-        k = 1 if self.from_archive else self.n_components
-        if (self.space, self.index) == ("ridge", "pda"):
-            index, ridge = lda, pda_ridge(len(y))
-        ladder = RIDGE_LADDER[:1] if self._is_default_problem() else RIDGE_LADDER
-        spaces = {} if spaces is None else spaces
-        if (key := (self.space, ridge, ladder)) not in spaces:
-            boxed = self.space == "box"
-            spaces[key] = (
-                BoxSpace(data.X, codes) if boxed else RidgeSpace(data, codes, ridge, ladder)
-            )
-        if isinstance(space := spaces[key], RidgeSpace):
-            k = min(k, space.rank)
-        seed = self.random_state
-        rng, numbers = np.random.default_rng(
-            seed.randint(2**31) if isinstance(seed, np.random.RandomState) else seed
-        ).spawn(2)
-        settings = (self.n_particles, self.n_generations, self.inertia, self.c1, self.c2)
-        swarm = Swarm(space, index, rng, self._stream(numbers), k, *settings)
-        search = self.search if callable(self.search) else _SEARCHES[self.search]
-        may_rotate = not callable(self.index)
-        return Run(swarm, search, data, codes, self.n_components, self.from_archive, may_rotate)
 
     def transform(self, X: Any) -> np.ndarray:
         """Project, and standardise by the training documents."""
         check_is_fitted(self, "components_")
         return self._scaler.transform(self._project(X))
 
+    def begin(self, X: Any, y: Any) -> Run:
+        """Set up the search without running it. Iterate over the result to watch it."""
+        return self._begin(X, y, Plan(self.get_params(), watched=True))
+
+    def _begin(self, X: Any, y: Any, plan: Plan) -> Run:
+        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=float, ensure_min_samples=2)
+        if self.n_components > X.shape[1]:
+            message = f"n_components={self.n_components} exceeds n_features={X.shape[1]}"
+            raise UnsuitableError(message)
+        self.classes_, codes = class_codes(y)
+        data, index, ridge = Centred(working_copy(X)), find_index(self.index, y), self.ridge
+        if (self.space, self.index) == ("ridge", "pda"):
+            index, ridge = lda, pda_ridge(len(y))
+        size = plan.size(len(self.classes_))
+        space = shared(
+            lambda: (
+                BoxSpace(data, codes)
+                if self.space == "box"
+                else RidgeSpace(data, codes, ridge, size)
+            ),
+            (data.X, codes, self.space, ridge, size),
+        )
+        if space.size < (self.search_size or 0):
+            warnings.warn(f"these data leave a search_size of only {space.size}", stacklevel=3)
+        swarm = plan.swarm(space, index)
+        return Run(
+            swarm,
+            plan.search,
+            data,
+            codes,
+            self.n_components,
+            self.from_archive,
+            self.n_evaluations,
+        )
+
+    def _search(self, run: Run, plan: Plan) -> Generation:
+        def all_starts() -> list[tuple[Generation, np.ndarray, np.ndarray]]:
+            return [_finish(run) for _ in range(1 if plan.polishes else plan.starts)]
+
+        # 1, 2-a and 3-a are three readings of one search.
+        identity = plan.identity(swarm := run.swarm)
+        ends = shared(all_starts, identity) if identity else all_starts()
+        last, self.history_, self.evaluations_ = max(ends, key=lambda end: end[0].score)
+        self.n_evaluations_ = sum(end[0].evaluations for end in ends)
+        if last.score == -np.inf:
+            raise ValueError("the index is undefined for every particle; is the scatter singular?")
+        if plan.polishes and not plan.by_gradient:
+            frames = swarm.space.start(plan.starts, swarm.n_directions, swarm.rng)
+            frames[0] = last.best
+            *_, summit = gradient.polish(swarm, frames)
+            last, self.n_evaluations_ = summit._replace(archive=last.archive), swarm.evaluations
+        self.index_value_ = last.score
+        self.front_ = last.archive.objectives if last.archive else None
+        return last
+
     def _project(self, X: Any) -> np.ndarray:
         X = validate_data(self, X, accept_sparse="csr", dtype=float, reset=False)
         return X @ self.components_.T
-
-    def _stream(self, rng: np.random.Generator) -> chaos.Stream:
-        if self.search not in CHAOTIC:
-            return chaos.uniform_stream(rng)
-        stream = chaos.chaotic_stream(rng, self.chaos_v, self.chaos_a, self.chaos_r)
-        return chaos.shuffled(stream, rng) if self.shuffle_chaos else stream
-
-    def _is_default_problem(self) -> bool:
-        single = self.search not in MULTI_OBJECTIVE
-        return self.index == "pairwise" and self.space == "ridge" and single
-
-    def _stages(self, data: Centred) -> tuple[int, bool, bool]:
-        """The number of starts, and whether to polish and to refine."""
-        auto = self._is_default_problem()
-        polish = auto if self.polish == "auto" else bool(self.polish)
-        terms = data.is_sparse and data.X.data.min(initial=0) >= 0
-        refine = auto and polish and terms if self.refine == "auto" else bool(self.refine)
-        if (polish or refine) and (self.space == "box" or self.from_archive):
-            raise ValueError("polish and refine work with neither space='box' nor from_archive")
-        if refine and not terms:
-            raise ValueError("refine needs term weights: none negative, and three quarters zero")
-        if self.n_restarts == "auto":
-            return _AUTO_RESTARTS if auto and polish else 1, polish, refine
-        return check_scalar(self.n_restarts, "n_restarts", Integral, min_val=1), polish, refine
-
-    def _check_settings(self) -> None:
-        for name in ("n_components", "n_particles", "n_generations"):
-            check_scalar(getattr(self, name), name, Integral, min_val=1)
-        for name in ("inertia", "c1", "c2", "ridge"):
-            if not np.isfinite(check_scalar(getattr(self, name), name, Real, min_val=0)):
-                raise ValueError(f"{name} must be finite")
-        choices: dict[str, tuple] = {
-            "search": (self.search,) if callable(self.search) else tuple(_SEARCHES),
-            "space": ("ridge", "box"),
-            "polish": ("auto", True, False),
-            "refine": ("auto", True, False),
-        }
-        for name, allowed in choices.items():
-            if getattr(self, name) not in allowed:
-                raise ValueError(f"{name} must be one of {allowed}, not {getattr(self, name)!r}")
-        if self.from_archive and self.search not in MULTI_OBJECTIVE:
-            raise ValueError("from_archive needs search='mopso' or 'mocpso', which keep an archive")
-        if self.shuffle_chaos and self.search not in CHAOTIC:
-            raise ValueError("shuffle_chaos needs search='cpso' or 'mocpso'")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -221,8 +204,9 @@ class ProjectionPursuit(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         return tags
 
 
-def _finish(run: Run) -> tuple[Generation, np.ndarray]:
-    history = []
-    for generation in run:
-        history.append(generation.score)
-    return generation, np.array(history)
+def _finish(run: Run) -> tuple[Generation, np.ndarray, np.ndarray]:
+    scores, evaluations = [], []
+    for state in run:
+        scores.append(state.score)
+        evaluations.append(state.evaluations)
+    return state, np.array(scores), np.array(evaluations)

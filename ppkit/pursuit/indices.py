@@ -122,7 +122,7 @@ def class_codes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     check_classification_targets(y)
     classes, codes = np.unique(y, return_inverse=True)
     if len(classes) < 2:
-        raise ValueError("a projection needs at least two classes to separate; got one class")
+        raise ValueError("at least two classes are needed; got one class")
     return classes, codes
 
 

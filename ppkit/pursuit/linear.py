@@ -93,6 +93,16 @@ class Centred:
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return solution
 
+    def leading_components(self, count: int) -> np.ndarray:
+        """The leading principal components, nearly: by a few rounds of subspace iteration."""
+        width = min(count + 10, *self.X.shape)
+        points = np.random.default_rng(0).standard_normal((width, self.X.shape[0]))
+        for _ in range(4):
+            points = np.linalg.qr(self.project(self.pull_back(points)).T)[0].T
+        axes = self.pull_back(points)
+        values, vectors = np.linalg.eigh(axes @ axes.T)
+        return vectors[:, values > 1e-12 * values[-1]][:, ::-1][:, :count].T @ axes
+
     def remaining_components(self, found: np.ndarray, count: int) -> np.ndarray:
         """The leading principal components of what is orthogonal to the found directions."""
         taken, d = np.linalg.qr(found.T)[0].T, found.shape[1]
@@ -106,7 +116,7 @@ class Centred:
         if d <= max(100, 2 * count):
             return np.linalg.eigh(covariance(np.eye(d)))[1][:, : -count - 1 : -1].T
         operator = LinearOperator((d, d), lambda v: covariance(v.reshape(1, d))[0], dtype=float)
-        return eigsh(operator, count, which="LA", v0=np.cos(np.arange(d)), tol=1e-8)[1][:, ::-1].T
+        return eigsh(operator, count, which="LA", v0=np.cos(np.arange(d)), tol=1e-4)[1][:, ::-1].T
 
 
 def signs(rows: np.ndarray) -> np.ndarray:

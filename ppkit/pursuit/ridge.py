@@ -1,63 +1,68 @@
 """The repaired search space: orthonormal frames in the whitened span of the ridge solutions."""
 
 import numpy as np
-from scipy.linalg import eigh
 
-from ppkit.pursuit.indices import Moments, scatter
+from ppkit.errors import UnsuitableError
+from ppkit.pursuit.indices import INDICES, Index, Moments, distance, lda, scatter
 from ppkit.pursuit.linear import Centred, signs, unit_rows
+from ppkit.pursuit.space import Space
 
 # Multiples of ρ. The first alone holds the best directions; the rest let f₁ and f₂ trade off.
 RIDGE_LADDER = (1, 0.3, 3, 30)
 _SINGULAR = "the within-class scatter is singular, so ridge={} is too small; raise it"
+_LONGEST_STEP = 2.0  # the sphere's diameter
 
 
-class RidgeSpace:
-    """W becomes W + ρI, and an evaluation no longer depends on the size of the corpus."""
+class RidgeSpace(Space):
+    """W becomes W + ρI, and an evaluation no longer depends on the size of the corpus.
 
-    speed_limits = (-1e6, 1e6)  # no clipping, short of overflow
+    `size` cuts the span short, or widens it with principal components. Its first g − 1 vectors
+    hold the optimum, so that only the search gets harder.
+    """
 
-    def __init__(
-        self, data: Centred, codes: np.ndarray, ridge: float, ladder: tuple = RIDGE_LADDER
-    ):
-        self.sizes = np.bincount(codes)
-        if ridge == 0 and data.X.shape[1] > len(codes) - len(self.sizes):
+    speed_limits = (-np.inf, np.inf)  # `carry` limits the speed instead
+    centres: np.ndarray
+
+    def __init__(self, data: Centred, codes: np.ndarray, ridge: float, size: int | None = None):
+        self._data, self._codes, self._sizes = data, codes, np.bincount(codes)
+        if ridge == 0 and data.X.shape[1] > len(codes) - len(self._sizes):
             raise ValueError(_SINGULAR.format(ridge))
         contrasts = data.class_contrasts(codes)
         if not len(contrasts):
-            raise ValueError("all classes have the same centre, so no direction separates them")
-        ridges = list(dict.fromkeys(ridge * step for step in ladder))
-        span = data.ridge_solutions(contrasts, ridges)
+            raise UnsuitableError("all classes have the same centre, so no direction parts them")
+        ridges = list(dict.fromkeys(ridge * step for step in RIDGE_LADDER))
+        rungs = len(ridges) if size is None else -(-size // len(contrasts))
+        span = data.ridge_solutions(contrasts, ridges[:rungs])[:size]
+        if size and size > len(span):
+            span = np.vstack([span, data.leading_components(size - len(span))])
+
         points = data.project(span)
         centres, within = scatter(points.T, codes)
         gram = span @ span.T
-        within += ridge * gram
-        mix = _whitening(points @ points.T + ridge * gram, within, ridge)
-        self.rank = min(len(contrasts), len(mix))  # how many axes can separate classes
-
-        # A swarm draws its numbers coordinate by coordinate, so the axes matter. Ordering them
-        # by ridge, and within a ridge by discriminant, brings the Pareto front near a few of them.
-        rungs = (within @ mix.T).reshape(len(ridges), len(contrasts), -1)
-        discriminants = np.linalg.svd((mix @ centres).T)[2][: self.rank]
-        rungs = np.linalg.lstsq(rungs[0].T, discriminants.T)[0].T @ rungs
-        turn = np.linalg.qr(np.vstack(list(rungs)).T, mode="complete")[0].T
-        turn *= signs(turn @ mix @ span)
-        mix = turn @ mix
+        mix = _whitening(points @ points.T + ridge * gram, within + ridge * gram, ridge)
+        self.size, self.rank = len(mix), min(len(contrasts), len(mix))
+        # A swarm draws its numbers axis by axis. Turned at random, no axis hints at the answer.
+        turn = np.linalg.qr(np.random.default_rng(0).standard_normal((self.size, self.size)))[0]
+        mix = turn @ (mix * signs(mix @ span))
 
         self.basis, self.centres, self._points = mix @ span, mix @ centres, mix @ points
         self._gram = self.basis @ self.basis.T
-        self._rungs = rungs @ turn.T * signs(rungs[0] @ turn.T)
-        self.reach = 2 / np.sqrt(len(self.basis))
+        self.reach = 2 / np.sqrt(self.size)
 
     def start(self, particles: int, directions: int, rng: np.random.Generator) -> np.ndarray:
-        """The ridge solutions for random contrasts of the classes, each ridge in turn."""
-        rungs = self._rungs[np.arange(particles) % len(self._rungs)]
-        return self.confine(rng.standard_normal((particles, directions, self.rank)) @ rungs)
+        return self.confine(rng.standard_normal((particles, directions, self.size)))
 
     def confine(self, positions: np.ndarray) -> np.ndarray:
         return _nearest_frames(positions)
 
     def align(self, leaders: np.ndarray, positions: np.ndarray) -> np.ndarray:
         return _nearest_frames(positions @ leaders.mT) @ leaders  # Procrustes
+
+    def carry(self, velocities: np.ndarray, positions: np.ndarray) -> np.ndarray:
+        """Keep the part along the sphere. An outward part would grow, and pin its particle."""
+        along = velocities - velocities @ positions.mT @ positions
+        speeds = np.linalg.norm(along, axis=2, keepdims=True)
+        return along / np.maximum(speeds / _LONGEST_STEP, 1)
 
     def moments(self, positions: np.ndarray) -> Moments:
         def points(particle: int) -> np.ndarray:
@@ -66,7 +71,7 @@ class RidgeSpace:
 
         p, k, _ = positions.shape
         identity = np.eye(k)[None].repeat(p, axis=0)
-        return Moments(positions @ self.centres, identity, self.sizes, points, whitened=True)
+        return Moments(positions @ self.centres, identity, self._sizes, points, whitened=True)
 
     def objectives(self, positions: np.ndarray, moments: Moments) -> np.ndarray:
         """Eq. 6 and 7 with each direction at unit length in term space."""
@@ -80,19 +85,41 @@ class RidgeSpace:
     def directions(self, position: np.ndarray) -> np.ndarray:
         return unit_rows(position @ self.basis)
 
-    def discriminant_axes(self, frame: np.ndarray, by_size: bool) -> np.ndarray:
-        """Turn a frame to the eigenvectors of B (if `by_size`) or B₀, the largest first."""
-        centres = frame @ self.centres
-        weighted = centres * self.sizes if by_size else centres
-        return np.linalg.eigh(weighted @ centres.T)[1][:, ::-1].T @ frame
+    def exact(self, index: Index, directions: int) -> np.ndarray | None:
+        """An eigenproblem for D and the LDA index, since the space is whitened."""
+        return (
+            self.turn(np.eye(self.size), index)[:directions] if index in (distance, lda) else None
+        )
 
-    def exact_front(self, points: int = 400) -> np.ndarray:
-        """(f₁, f₂) along the one-direction Pareto front: the top eigenvector of B₀ − μW."""
-        spread, identity = self.centres @ self.centres.T, np.eye(len(self.basis))
-        mus = np.r_[0, np.geomspace(1e-3, 1e3, points - 1)] * np.linalg.norm(spread, 2)
-        best = [eigh(spread - mu * identity, self._gram)[1][:, -1] for mu in mus]
+    def exact_front(self) -> np.ndarray:
+        """The top eigenvector of B₀ − μW as μ runs from 0 upward, at unit length in term space."""
+        values, axes = np.linalg.eigh(self._gram)  # along these axes W is diagonal, 1 / values
+        centres = axes.T @ self.centres
+        best = []
+        # That eigenvector is (W + tI)⁻¹ times a mix of the centres, for some t above −min W.
+        for shift in np.geomspace(1e-6, 1e4, 300):
+            solved = centres / (1 + (shift - 1) * values / values[-1])[:, None]
+            best.append(axes @ solved @ np.linalg.eigh(centres.T @ solved)[1][:, -1])
         positions = unit_rows(np.array(best))[:, None]
         return self.objectives(positions, self.moments(positions))
+
+    def turn(self, position: np.ndarray, index: Index) -> np.ndarray:
+        """To the eigenvectors of B for the LDA index, and of B₀ for the others."""
+        if index not in INDICES.values():
+            return position
+        centres = position @ self.centres
+        weighted = centres * self._sizes if index is lda else centres
+        return np.linalg.eigh(weighted @ centres.T)[1][:, ::-1].T @ position
+
+    def complete(self, directions: np.ndarray, count: int, index: Index) -> np.ndarray:
+        """The first class lies left and below. Axes beyond g − 1 are principal components."""
+        if index in INDICES.values():
+            first = self._data.project(directions)[:, self._codes == 0].sum(axis=1, keepdims=True)
+            directions = np.where(first > 0, -directions, directions)
+        if missing := count - len(directions):
+            extra = self._data.remaining_components(directions, missing)
+            directions = np.vstack([directions, extra * signs(extra)])
+        return directions
 
 
 def _whitening(total: np.ndarray, within: np.ndarray, ridge: float) -> np.ndarray:

@@ -1,25 +1,16 @@
 """One search on one training set: the stage of `ProjectionPursuit` that can be watched."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 
-from ppkit.pursuit.indices import distance, lda
-from ppkit.pursuit.linear import Centred, signs
-from ppkit.pursuit.ridge import RidgeSpace
+from ppkit.pursuit import gradient
+from ppkit.pursuit.archive import Archive
+from ppkit.pursuit.indices import pairwise
+from ppkit.pursuit.linear import Centred
 from ppkit.pursuit.searches import Generation, Search, Swarm
-
-
-def exact(swarm: Swarm) -> Iterator[Generation]:
-    """The optimum of D or of the LDA index: an eigenproblem, as the space is whitened."""
-    space = swarm.space
-    if not isinstance(space, RidgeSpace) or swarm.index not in (distance, lda):
-        raise ValueError("search='exact' needs space='ridge' and index 'distance', 'lda' or 'pda'")
-    best = space.discriminant_axes(np.eye(len(space.basis)), swarm.index is lda)
-    positions = best[None, : swarm.n_directions]
-    yield Generation(positions, positions[0], float(swarm.score(positions)[0]))
 
 
 @dataclass
@@ -32,35 +23,44 @@ class Run:
     codes: np.ndarray
     n_components: int
     from_archive: bool
-    may_rotate: bool  # the index ignores rotation
+    budget: int | None = None  # of evaluations; if given, it ends the search
 
     def __iter__(self) -> Iterator[Generation]:
-        return islice(self.search(self.swarm), self.swarm.n_generations)
+        swarm, archive, budget = self.swarm, Archive(), self.budget or np.inf
+        swarm.evaluations = 0
+        generations = islice(self.search(swarm), self.budget or swarm.n_generations)
+        for number, state in enumerate(generations):
+            if number and swarm.evaluations > budget:
+                return
+            if self.from_archive and not state.archive:  # a user's search: keep one for it
+                moments = swarm.space.moments(state.positions)
+                objectives = swarm.space.objectives(state.positions, moments)
+                scores = replace(swarm).score(state.positions, moments)
+                archive = archive.admit(state.positions, objectives, scores)
+                state = state._replace(archive=archive)
+            yield state._replace(evaluations=swarm.evaluations)
+
+    def summit(self) -> Generation | None:
+        """The optimum: exact, or the best of many gradient climbs. In the box none is known."""
+        swarm = replace(self.swarm)  # its evaluations are not the search's
+        if (best := swarm.space.exact(swarm.index, swarm.n_directions)) is not None:
+            return Generation(best[None], best, float(swarm.score(best[None])[0]))
+        if swarm.index is not pairwise or swarm.space.centres is None:
+            return None
+        frames = swarm.space.start(gradient.STARTS, swarm.n_directions, np.random.default_rng(0))
+        *_, summit = gradient.polish(swarm, frames)
+        return summit
 
     def optimum(self) -> float | None:
-        """The best score there is, where it has a closed form."""
-        try:
-            return next(exact(self.swarm)).score
-        except ValueError:
-            return None
+        summit = self.summit()
+        return summit.score if summit else None
 
-    def directions(self, generation: Generation) -> np.ndarray:
+    def directions(self, state: Generation) -> np.ndarray:
         """The searched directions in term space, one a row."""
-        space, position = self.swarm.space, generation.best
-        if self.from_archive and generation.archive:
-            position = generation.archive.best(self.n_components)
-        elif isinstance(space, RidgeSpace) and self.may_rotate:
-            position = space.discriminant_axes(position, self.swarm.index is lda)
-        return space.directions(position)
+        space = self.swarm.space
+        if self.from_archive and state.archive:
+            return space.directions(state.archive.best(self.n_components))
+        return space.directions(space.turn(state.best, self.swarm.index))
 
     def components(self, directions: np.ndarray) -> np.ndarray:
-        """Add principal components for the axes beyond g − 1, and settle the signs."""
-        if not isinstance(self.swarm.space, RidgeSpace):
-            return directions
-        if self.may_rotate:  # the first class lies to the left and below
-            first = self.data.project(directions)[:, self.codes == 0].sum(axis=1, keepdims=True)
-            directions = np.where(first > 0, -directions, directions)
-        if missing := self.n_components - len(directions):
-            extra = self.data.remaining_components(directions, missing)
-            directions = np.vstack([directions, extra * signs(extra)])
-        return directions
+        return self.swarm.space.complete(directions, self.n_components, self.swarm.index)

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ppkit.chaos import Stream
-from ppkit.compiled import compiled
+from ppkit.fast import compiled
+from ppkit.fast.numbers import clipped
 from ppkit.pursuit.archive import Archive, dominates
 from ppkit.pursuit.indices import Index, Moments
 from ppkit.pursuit.space import Space
 
-_SWARMS = 4  # in MCPSO: a master and three slaves
+_SUBSWARMS = 4  # in MCPSO: a master and three slaves
 _C3 = 0.8  # the slaves' pull on the master
 _CROSSOVER_RATE = 0.9
 _MUTATION_RATE = 0.2
@@ -23,9 +24,10 @@ class Generation(NamedTuple):
     best: np.ndarray  # the answer so far
     score: float  # its index
     archive: Archive | None = None
+    evaluations: int = 0  # so far; filled in by the caller
 
 
-@dataclass(frozen=True)
+@dataclass
 class Swarm:
     """All that a search is handed. Chaos is only a choice of `stream`."""
 
@@ -36,17 +38,37 @@ class Swarm:
     n_directions: int
     n_particles: int
     n_generations: int
-    inertia: float
+    inertias: tuple[float, float]  # the first and the last
     c1: float
     c2: float
+    evaluations: int = 0
+
+    @property
+    def progress(self) -> float:
+        """From 0 at the first move to 1 at the last."""
+        return min((self.evaluations / self.n_particles - 1) / max(self.n_generations - 2, 1), 1)
+
+    @property
+    def inertia(self) -> float:
+        first, last = self.inertias
+        return first + (last - first) * self.progress
+
+    def cooled(self, first: float, last: float) -> float:
+        """The present value of a geometric schedule."""
+        return first * (last / first) ** self.progress
 
     def start(self) -> np.ndarray:
         return self.space.start(self.n_particles, self.n_directions, self.rng)
 
     def score(self, positions: np.ndarray, moments: Moments | None = None) -> np.ndarray:
         """The index of each particle; where it is undefined, the worst."""
+        self.evaluations += len(positions)
         scores = self.index(moments or self.space.moments(positions))
         return np.where(np.isnan(scores), -np.inf, scores)
+
+    def random(self, like: np.ndarray) -> np.ndarray:
+        """A number in [0, 1] for each coordinate: chaotic, if the swarm is."""
+        return self.stream(1, like.size).reshape(like.shape)
 
     def fly(
         self,
@@ -55,8 +77,8 @@ class Swarm:
         own_best: np.ndarray,
         leaders: np.ndarray,
         inertia: float | None = None,
-    ) -> np.ndarray:
-        """Update the velocities in place (eq. 3), and give the new positions."""
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The next positions and velocities (eq. 3)."""
         moved = np.empty_like(positions)
         arrays = (positions, velocities, own_best, self.space.align(leaders, positions), moved)
         settings = (self.inertia if inertia is None else inertia, self.c1, self.c2)
@@ -65,14 +87,8 @@ class Swarm:
             self.stream(2, positions.size).reshape(2, len(positions), -1),
             *map(positions.dtype.type, settings + self.space.speed_limits),
         )
-        return self.space.confine(moved)
-
-    def random(self, like: np.ndarray) -> np.ndarray:
-        return self.stream(1, like.size).reshape(like.shape)
-
-    def cooling(self, first: float, last: float) -> list[float]:
-        """A geometric schedule, with one value per generation."""
-        return np.geomspace(first, last, self.n_generations).tolist()
+        moved = self.space.confine(moved)
+        return moved, self.space.carry(velocities, moved)
 
 
 Search = Callable[[Swarm], Iterator[Generation]]
@@ -86,24 +102,19 @@ def _fly(
     leaders: np.ndarray,
     moved: np.ndarray,
     numbers: np.ndarray,
-    inertia: float,
+    w: float,
     c1: float,
     c2: float,
     slowest: float,
     fastest: float,
 ) -> None:
-    for p in range(len(positions)):
-        x, v, own, leader = positions[p], velocities[p], own_best[p], leaders[p % len(leaders)]
-        cm1, cm2, new = numbers[0, p], numbers[1, p], moved[p]
+    for i in range(len(positions)):
+        x, v, p, g = positions[i], velocities[i], own_best[i], leaders[i % len(leaders)]
+        cm1, cm2, new = numbers[0, i], numbers[1, i], moved[i]
         for j in range(len(x)):
-            speed = (
-                inertia * v[j] + c1 * cm1[j] * (own[j] - x[j]) + c2 * cm2[j] * (leader[j] - x[j])
-            )
-            speed = speed if speed > slowest else slowest
-            speed = speed if speed < fastest else fastest
-            # Speeds decay toward denormal numbers, which are slow.
-            speed = speed if abs(speed) > np.float32(1e-30) else np.float32(0)
-            v[j], new[j] = speed, x[j] + speed
+            speed = w * v[j] + c1 * cm1[j] * (p[j] - x[j]) + c2 * cm2[j] * (g[j] - x[j])  # eq. 3
+            v[j] = clipped(speed, slowest, fastest)
+            new[j] = x[j] + v[j]
 
 
 class _Memory:
@@ -131,7 +142,7 @@ def pso(swarm: Swarm) -> Iterator[Generation]:
     velocities, own = np.zeros_like(positions), _Memory(positions)
     while True:
         yield (state := own.record(positions, swarm.score(positions)))
-        positions = swarm.fly(positions, velocities, own.positions, state.best[None])
+        positions, velocities = swarm.fly(positions, velocities, own.positions, state.best[None])
 
 
 def mopso(swarm: Swarm) -> Iterator[Generation]:
@@ -150,31 +161,35 @@ def mopso(swarm: Swarm) -> Iterator[Generation]:
         yield Generation(positions, archive.positions[best], float(archive.scores[best]), archive)
         chosen = swarm.rng.integers(len(archive.positions), size=len(positions))
         leaders = np.array([archive.positions[i] for i in chosen.tolist()])
-        positions = swarm.fly(positions, velocities, own_best, leaders)
+        positions, velocities = swarm.fly(positions, velocities, own_best, leaders)
 
 
 def mcpso(swarm: Swarm) -> Iterator[Generation]:
     """Multi-swarm cooperative PSO: slave swarms run PSO, and their best also pulls the master."""
-    if swarm.n_particles < _SWARMS:
-        raise ValueError(f"search='mcpso' needs n_particles ≥ {_SWARMS}, one for each swarm")
+    if swarm.n_particles < _SUBSWARMS:
+        raise ValueError(f"search='mcpso' needs n_particles ≥ {_SUBSWARMS}, one for each swarm")
     positions = swarm.start()
     velocities, own = np.zeros_like(positions), _Memory(positions)
-    home, master = np.arange(len(positions)) % _SWARMS, slice(0, None, _SWARMS)
+    home, master = np.arange(len(positions)) % _SUBSWARMS, slice(0, None, _SUBSWARMS)
     while True:
         yield own.record(positions, swarm.score(positions))
-        bests = np.array([s + _SWARMS * own.scores[s::_SWARMS].argmax() for s in range(_SWARMS)])
+        bests = np.array(
+            [s + _SUBSWARMS * own.scores[s::_SUBSWARMS].argmax() for s in range(_SUBSWARMS)]
+        )
         best_slave = own.positions[bests[1:][own.scores[bests[1:]].argmax()]]
         pull = swarm.space.align(best_slave[None], positions[master]) - positions[master]
         velocities *= swarm.inertia
         velocities[master] += _C3 * swarm.random(pull) * pull
-        positions = swarm.fly(positions, velocities, own.positions, own.positions[bests[home]], 1)
+        positions, velocities = swarm.fly(
+            positions, velocities, own.positions, own.positions[bests[home]], 1
+        )
 
 
 def ga(swarm: Swarm) -> Iterator[Generation]:
     """A genetic algorithm: tournaments, blend crossover, shrinking mutation, one elite."""
     positions, rng, n = swarm.start(), swarm.rng, swarm.n_particles
     memory = _Memory(positions)
-    for size in swarm.cooling(1, 0.02):
+    while True:
         scores = swarm.score(positions)
         yield (state := memory.record(positions, scores))
         rivals = rng.integers(n, size=(2, 2, n))
@@ -184,7 +199,7 @@ def ga(swarm: Swarm) -> Iterator[Generation]:
         gap = swarm.space.align(positions[second], children) - children
         children += (2 * swarm.random(gap) - 0.5) * gap  # BLX-0.5
         mutated = swarm.random(children) < _MUTATION_RATE
-        children += mutated * _step(swarm, children, size)
+        children += mutated * _step(swarm, children, swarm.cooled(1, 0.02))
         positions = swarm.space.confine(children)
         positions[0] = state.best
 
@@ -194,17 +209,33 @@ def sa(swarm: Swarm) -> Iterator[Generation]:
     positions = swarm.start()
     scores, memory = swarm.score(positions), _Memory(positions)
     heat = 0.0
-    for size, cooled in zip(swarm.cooling(0.7, 0.1), swarm.cooling(0.1, 1e-3), strict=True):
+    while True:
         yield memory.record(positions, scores)
-        trials = swarm.space.confine(positions + _step(swarm, positions, size))
+        trials = swarm.space.confine(positions + _step(swarm, positions, swarm.cooled(0.7, 0.1)))
         trial_scores = swarm.score(trials)
         with np.errstate(invalid="ignore"):
             gains = trial_scores - scores
         if not heat and np.isfinite(gains).any():  # the first moves set the scale
             heat = np.abs(gains[np.isfinite(gains)]).mean()
-        refused = gains < -heat * cooled * swarm.rng.exponential(size=len(gains))
+        refused = gains < -heat * swarm.cooled(0.1, 1e-3) * swarm.rng.exponential(size=len(gains))
         _copy_rows(trials, positions, refused)
         positions, scores = trials, np.where(refused, scores, trial_scores)
+
+
+def random_search(swarm: Swarm) -> Iterator[Generation]:
+    """The control: fresh random positions in every generation."""
+    positions = swarm.start()
+    memory = _Memory(positions)
+    while True:
+        yield memory.record(positions, swarm.score(positions))
+        positions = swarm.start()
+
+
+def exact(swarm: Swarm) -> Iterator[Generation]:
+    """The yardstick: the optimum itself."""
+    if (best := swarm.space.exact(swarm.index, swarm.n_directions)) is None:
+        raise ValueError("search='exact' needs space='ridge' and index 'distance', 'lda' or 'pda'")
+    yield Generation(best[None], best, float(swarm.score(best[None])[0]))
 
 
 def _step(swarm: Swarm, like: np.ndarray, size: float) -> np.ndarray:
@@ -219,6 +250,9 @@ SEARCHES: dict[str, Search] = {
     "mcpso": mcpso,
     "ga": ga,
     "sa": sa,
+    "random": random_search,
+    "exact": exact,
 }
+SWARMS = ("pso", "cpso", "mopso", "mocpso", "mcpso")  # they have inertia, c₁ and c₂
 CHAOTIC = ("cpso", "mocpso")
 MULTI_OBJECTIVE = ("mopso", "mocpso")

@@ -1,16 +1,18 @@
 """The papers' claims as paired experiments over seeds and folds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-from ppkit.studies.dataset import Dataset, Split
+from ppkit.corpus import Corpus
+from ppkit.studies.comparison import compare_searches
+from ppkit.studies.dataset import Dataset
 from ppkit.studies.kernels import run_kernels
 from ppkit.studies.runner import Runner
-from ppkit.studies.swarms import ALL_MODELS, SPACES, run_swarms, score_models
+from ppkit.studies.scores import interval
+from ppkit.studies.swarms import ALL_MODELS, SPACES, pursuit_of, run_swarms
 
 CLAIMS = {
     1: "Chaos beats ordinary random numbers",
@@ -21,26 +23,33 @@ CLAIMS = {
     6: "Learnt kernel weights beat uniform ones",
     7: "Keeping the headers raises the vocabulary and the score",
 }
-_OTHER_SIZES = ("1", "2", "3", "3-a")
-# (claim, the side that it favours, the other side), run in both spaces.
-_SWARM_PAIRS = [
+WIDE = 200  # dimensions, in which no search reaches the optimum, so that they can differ
+_RACES = 20  # seeds in that space, for each repeat
+# (claim, the side that it favours, the other side)
+_OF_SEARCHES = [
     (1, "MOCPSO_2-a", "MOPSO_2-a"),
-    (1, "MOCPSO_2-a", "MOCPSO-shuffled_2-a"),
-    (1, "CPSO_1", "PSO_1"),
     (2, "MOPSO_1", "PSO_1"),
     (2, "MOPSO_2", "PSO_2"),
     (2, "MOPSO_2-a", "PSO_2"),
-    *[(3, f"{s}_2-a", f"{s}_{k}") for s in ("MOPSO", "MOCPSO") for k in _OTHER_SIZES],
-    (3, "PSO_1", "PSO_2"),
-    (3, "PSO_1", "PSO_3"),
     (5, "MCPSO", "PSO_1"),
     (5, "PSO_1", "GA"),
     (5, "GA", "SA"),
 ]
+_OF_CHAOS = [
+    (1, "CPSO_1", "PSO_1"),
+    (1, "CPSO_1", "shuffled_1"),
+    (1, "MOCPSO_2-a", "shuffled_2-a"),
+    (1, "CPSO_1", "dead map_1"),  # a control that must lose, or the test sees nothing
+]
+_OF_DIMENSIONS = [
+    *[(3, f"{s}_2-a", f"{s}_{k}") for s in ("MOPSO", "MOCPSO") for k in ("1", "2", "3", "3-a")],
+    (3, "PSO_1", "PSO_2"),
+    (3, "PSO_1", "PSO_3"),
+]
 _KERNEL_METHODS = ("paper", "uniform", "paper-tuned", "uniform-tuned")
 
 
-class Comparison(NamedTuple):
+class Pair(NamedTuple):
     claim: int
     space: str
     first: tuple[str, str]  # model and variant
@@ -48,72 +57,87 @@ class Comparison(NamedTuple):
     measure: str = "macro_f1"
 
 
-def comparisons() -> Iterator[Comparison]:
+def pairs() -> Iterator[Pair]:
     linear = ("linear-svm", "ppkit")
+    for claim, first, second in _OF_SEARCHES + _OF_CHAOS:
+        for measure in ("macro_f1", "share"):
+            yield Pair(claim, "wide", (first, "wide"), (second, "wide"), measure)
+    for claim, first, second in _OF_SEARCHES:
+        yield Pair(claim, "box", (first, "printed"), (second, "printed"))
     for variant, space in SPACES.items():
-        for claim, first, second in _SWARM_PAIRS:
-            yield Comparison(claim, space, (first, variant), (second, variant))
+        for claim, first, second in _OF_DIMENSIONS:
+            yield Pair(claim, space, (first, variant), (second, variant))
         best = ("MOCPSO_2-a", variant)
-        yield Comparison(4, space, best, ("LIBSVM", "printed"))
-        yield Comparison(4, space, best, linear)
-        yield Comparison(7, space, ("MOCPSO_2-a+headers", variant), best)
-    yield Comparison(4, "ridge", ("pursuit", "ppkit"), linear)
+        yield Pair(4, space, best, ("LIBSVM", "printed"))
+        yield Pair(4, space, best, linear)
+        yield Pair(7, space, ("MOCPSO_2-a+headers", variant), best)
+    yield Pair(4, "ridge", ("pursuit", "ppkit"), linear)
     for tuned in ("", "-tuned"):
-        yield Comparison(6, "none", (f"paper{tuned}", "kernels"), (f"uniform{tuned}", "kernels"))
+        yield Pair(6, "none", (f"paper{tuned}", "kernels"), (f"uniform{tuned}", "kernels"))
     for measure in ("macro_f1", "terms"):
-        yield Comparison(7, "none", ("linear-svm+headers", "ppkit"), linear, measure)
-
-
-def interval(differences: np.ndarray, folds: int) -> tuple[float, float, float]:
-    """The mean and its 95% interval, widened for overlapping training folds (Nadeau and Bengio)."""
-    n, mean = len(differences), differences.mean()
-    error = np.sqrt((1 / n + 1 / (folds - 1)) * differences.var(ddof=1))
-    margin = stats.t.ppf(0.975, n - 1) * error
-    return mean, mean - margin, mean + margin
+        yield Pair(7, "none", ("linear-svm+headers", "ppkit"), linear, measure)
 
 
 def run_claims(
-    data: Dataset,
-    splits: Sequence[Split],
+    corpus: Corpus,
+    seeds: range,
+    folds: int,
     runner: Runner,
-    with_headers: Dataset | None = None,
+    with_headers: Corpus | None = None,
     generations: int = 500,
 ) -> pd.DataFrame:
     """Every model's score on every split, numbered from 0 across the seeds."""
+    data = Dataset.of(corpus)
+    splits = [split for seed in seeds for split in data.folds(folds, seed)]
     splits = [split._replace(number=i) for i, split in enumerate(splits)]
-    models = (*ALL_MODELS, "CPSO_1", "MOCPSO-shuffled_2-a")
     kernels = run_kernels(data, splits, runner, _KERNEL_METHODS).scores
+    size = max(min(WIDE, len(corpus) // 4), len(set(data.labels)))
+    races = range(seeds.start * _RACES, seeds.stop * _RACES)
+    wide = compare_searches(corpus, _contenders(size, generations), seeds=races, runner=runner).runs
     parts = [
-        run_swarms(data, splits, runner, models, generations),
+        run_swarms(data, splits, runner, ALL_MODELS, generations),
         kernels.rename(columns={"method": "model"}).assign(variant="kernels"),
+        wide.rename(columns={"name": "model", "seed": "fold"}).assign(variant="wide"),
     ]
     if with_headers:
-        groups = {**dict.fromkeys(SPACES, ("MOCPSO_2-a",)), "ppkit": ("linear-svm",)}
-        tasks = [(split, *group, generations) for group in groups.items() for split in splits]
-        rows = pd.DataFrame(sum(runner.map(score_models, with_headers, tasks), []))
+        rows = run_swarms(Dataset.of(with_headers), splits, runner, ["MOCPSO_2-a"], generations)
         parts.append(rows.assign(model=rows["model"] + "+headers"))
-        for part, source in ((parts[0], data), (parts[2], with_headers)):
-            sizes = {split.number: len(source.weighted(split).terms) for split in splits}
-            part["terms"] = part["fold"].map(sizes)
     return pd.concat(parts, ignore_index=True)
+
+
+def _contenders(size: int, generations: int) -> dict[str, Any]:
+    def model(name: str, **changes: Any) -> Any:
+        return pursuit_of(name, search_size=size, n_generations=generations).set_params(**changes)
+
+    return {name: model(name) for _, *names in _OF_SEARCHES for name in names} | {
+        "CPSO_1": model("PSO_1", search="cpso"),
+        "shuffled_1": model("PSO_1", search="cpso", shuffle_chaos=True),
+        "dead map_1": model("PSO_1", search="cpso", chaos_a=0),
+        "shuffled_2-a": model("MOCPSO_2-a", shuffle_chaos=True),
+    }
 
 
 def judge(scores: pd.DataFrame, folds: int) -> pd.DataFrame:
     """Each comparison's effect, interval and verdict. A positive effect favours the claim."""
     by_model = {key: part.set_index("fold") for key, part in scores.groupby(["model", "variant"])}
     rows: list[dict[str, Any]] = []
-    for claim, space, first, second, measure in sorted(comparisons(), key=lambda c: c.claim):
+    for claim, space, first, second, measure in sorted(pairs(), key=lambda pair: pair.claim):
         if first not in by_model or second not in by_model:
             continue
         differences = (by_model[first][measure] - by_model[second][measure]).dropna()
-        effect, low, high, verdict = np.nan, np.nan, np.nan, "could not be run"
-        if len(differences) > 1:
-            effect, low, high = interval(differences.to_numpy(), folds)
-            verdict = "supported" if low > 0 else "reversed" if high < 0 else "no clear difference"
-        names = {"claim": claim, "statement": CLAIMS[claim], "space": space, "measure": measure}
+        # In the wide space the question is about the searches' own luck, on this one corpus.
+        found = interval(differences, 0 if space == "wide" else 1 / (folds - 1))
+        verdict = (
+            "supported"
+            if found["low"] > 0
+            else "reversed"
+            if found["high"] < 0
+            else "no clear difference"
+        )
         rows.append(
-            names
+            {"claim": claim, "statement": CLAIMS[claim], "space": space, "measure": measure}
             | {"comparison": f"{first[0]} vs {second[0]}", "pairs": len(differences)}
-            | {"effect": effect, "low": low, "high": high, "verdict": verdict}
+            | found
+            | {"verdict": "could not be run" if np.isnan(found["low"]) else verdict}
         )
     return pd.DataFrame(rows)

@@ -1,18 +1,21 @@
 """A corpus counted once, and its division into training and held-out documents."""
 
+import warnings
 from collections import Counter
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
-from sklearn.metrics import f1_score, precision_recall_fscore_support
+from sklearn.base import clone
+from sklearn.model_selection import StratifiedGroupKFold
 
-from ppkit.corpus import Corpus
-from ppkit.text import Counts, TermWeighting, count_terms, fields_of
+from ppkit.corpus import Corpus, Source, load_corpus
+from ppkit.models.methods import count_once
+from ppkit.studies.copies import exact_copies
+from ppkit.text import Documents, TextVectorizer
 
-_SMALL = 100  # with fewer training documents, the frequency cut would leave too few terms
+_BUNDLES = 2000  # scikit-learn deals groups one at a time, so lone documents go in bundles
 
 
 class Split(NamedTuple):
@@ -22,108 +25,94 @@ class Split(NamedTuple):
     test: np.ndarray
 
 
-class Weighted(NamedTuple):
-    train: sparse.csr_matrix
-    test: sparse.csr_matrix
-    terms: np.ndarray
+class Fold(NamedTuple):
+    """One split as term matrices and labels, with a word for each column."""
+
+    X: sparse.csr_matrix
+    y: np.ndarray
+    X_new: sparse.csr_matrix
+    y_new: np.ndarray
+    words: np.ndarray
 
 
-@dataclass
+@dataclass(eq=False)
 class Dataset:
-    counts: dict[str, Counts]  # by field; "text" is the whole document
+    documents: Documents
     labels: np.ndarray
+    groups: np.ndarray  # documents with the same number share a fold
+    digest: str
 
     @classmethod
-    def of(cls, corpus: Corpus, fields: bool = False) -> "Dataset":
-        labels = corpus.require_labels()
-        if len(set(labels)) < 2:
-            raise ValueError(f"{corpus.name} has one class, {labels[0]}; at least two are needed")
-        parts = fields_of(corpus.frame) if fields else {"text": corpus.texts}
-        return cls({name: count_terms(texts) for name, texts in parts.items()}, labels)
+    def of(cls, corpus: Corpus, groups: np.ndarray | None = None) -> "Dataset":
+        """By default only exact copies are grouped, which is the papers' protocol."""
+        labels = corpus.require_classes()
+        groups = exact_copies(corpus.texts) if groups is None else groups
+        return cls(Documents.of(corpus), labels, groups, corpus.digest())
 
-    def weighted(self, split: Split, weighting: str = "ltc", field: str = "text") -> Weighted:
-        """Vocabulary and IDF come from the training documents alone."""
-        matrix, terms = self.counts[field]
-        train = matrix[split.train]
-        weigher = TermWeighting(weighting, 3 if len(split.train) >= _SMALL else 1).fit(train)
-        if field == "text":
-            weigher.require_terms()
-        test = weigher.transform(matrix[split.test])
-        return Weighted(weigher.transform(train), test, terms[weigher.columns_])
+    def count_for(self, *models: Any) -> None:
+        for model in models:
+            count_once(self.documents, model)
 
-    def folds(self, n: int, seed: int, rows: np.ndarray | None = None) -> list[Split]:
-        """Stratified folds, of all the documents or of these rows. Twins stay together."""
-        rows = np.arange(len(self.labels)) if rows is None else rows
-        groups = self._twins(rows, seed)
-        if not 2 <= n <= len(groups):
+    def fit(self, model: Any, split: Split) -> Any:
+        """A copy of the model, which has seen the training documents and nothing else."""
+        return clone(model).fit(self.documents.take(split.train), self.labels[split.train])
+
+    def weighted(self, split: Split, weighting: str = "ltc") -> Fold:
+        """The first step of every method on terms, for those that share it."""
+        vectorizer = TextVectorizer(weighting, "auto")
+        X = vectorizer.fit_transform(self.documents.take(split.train))
+        X_new = vectorizer.transform(self.documents.take(split.test))
+        return Fold(X, self.labels[split.train], X_new, self.labels[split.test], vectorizer.words_)
+
+    def folds(self, n: int, seed: int) -> list[Split]:
+        """Stratified folds."""
+        rng, sizes = np.random.default_rng(seed), np.bincount(self.groups)
+        if not 2 <= n <= len(sizes):
             raise ValueError(
-                f"folds must be from 2 to the {len(groups)} distinct documents, not {n}"
+                f"folds must be from 2 to the {len(sizes)} distinct documents, not {n}"
             )
-        fold_of, totals = np.full(len(self.labels), -1), [0] * n
-        held = {label: [0] * n for label in set(self.labels)}
-        for group in sorted(groups, key=lambda group: (-len(group), self.labels[group[0]])):
-            own = held[self.labels[group[0]]]
-            fold_of[group] = fold = min(zip(own, totals, range(n), strict=True))[2]
-            totals[fold] += len(group)
-            for label in self.labels[group]:
-                held[label][fold] += 1
-        return [
-            Split(i, seed, rows[fold_of[rows] != i], rows[fold_of[rows] == i]) for i in range(n)
-        ]
+        groups = rng.permutation(len(sizes))[self.groups]
+        for label in np.unique(self.labels):
+            lone = rng.permutation(
+                np.flatnonzero((self.labels == label) & (sizes[self.groups] == 1))
+            )
+            bundle = max(1, min(len(self.labels) // _BUNDLES, len(lone) // (20 * n)))
+            whole = len(lone) - len(lone) % (bundle * n)
+            groups[lone[:whole]] = groups[lone[:whole:bundle]].repeat(bundle)
+        strata = self.labels if max(Counter(self.labels).values()) >= n else np.zeros(len(groups))
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of rare classes
+            parts = list(StratifiedGroupKFold(n).split(groups, strata, groups))
+        return [Split(i, seed, *part) for i, part in enumerate(parts) if len(part[1])]
 
     def splits(self, n: int, train_size: int, seed: int) -> list[Split]:
-        """Random stratified splits with `train_size` training documents. Twins stay together."""
-        everything, sizes = np.arange(len(self.labels)), Counter(self.labels)
-        if n < 1 or not len(sizes) <= train_size < len(everything):
+        """Random stratified splits with `train_size` training documents."""
+        classes, codes, class_sizes = np.unique(
+            self.labels, return_inverse=True, return_counts=True
+        )
+        if n < 1 or not len(classes) <= train_size < len(codes):
             raise ValueError(
-                f"the training size must be from {len(sizes)}, one for each class, to "
-                f"{len(everything) - 1}, not {train_size}"
+                f"the training size must be from {len(classes)}, one for each class, to "
+                f"{len(codes) - 1}, not {train_size}"
             )
+        _, firsts, sizes = np.unique(self.groups, return_index=True, return_counts=True)
         splits = []
         for number in range(n):
-            groups = self._twins(everything, [seed, number])
             # Each class's first group comes first; then the classes advance in proportion.
-            seen, progress = dict.fromkeys(sizes, 0), []
-            for group in groups:
-                label = self.labels[group[0]]
-                progress.append(seen[label] and (seen[label] + 0.5) / sizes[label])
-                seen[label] += len(group)
-            train: list[int] = []
-            for i in np.argsort(progress, kind="stable"):
-                if len(train) + len(groups[i]) <= train_size:
-                    train += groups[i]
-            rows = np.array(sorted(train), dtype=int)
-            splits.append(Split(number, seed, rows, np.setdiff1d(everything, rows)))
+            seen, progress = np.zeros(len(classes)), np.empty(len(sizes))
+            for group in np.random.default_rng([seed, number]).permutation(len(sizes)):
+                code = codes[firsts[group]]
+                progress[group] = seen[code] and (seen[code] + 0.5) / class_sizes[code]
+                seen[code] += sizes[group]
+            chosen, room = np.zeros(len(sizes), bool), train_size
+            for group in np.argsort(progress, kind="stable"):
+                if sizes[group] <= room:
+                    chosen[group], room = True, room - sizes[group]
+            trains = chosen[self.groups]
+            splits.append(Split(number, seed, np.flatnonzero(trains), np.flatnonzero(~trains)))
         return splits
 
-    def _twins(self, rows: np.ndarray, seed: int | list[int]) -> list[list[int]]:
-        """Groups of documents with the same terms and counts, in random order."""
-        matrix = self.counts["text"].matrix
-        groups: dict[bytes | int, list[int]] = {}
-        for row in np.random.default_rng(seed).permutation(rows).tolist():
-            entries = slice(matrix.indptr[row], matrix.indptr[row + 1])
-            key = matrix.indices[entries].tobytes() + matrix.data[entries].tobytes()
-            groups.setdefault(key or row, []).append(row)
-        return list(groups.values())
 
-
-def f1_scores(truth: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
-    macro = f1_score(truth, predicted, average="macro", zero_division=0)
-    return {"macro_f1": float(macro), "micro_f1": float(np.mean(truth == predicted))}
-
-
-def summarise(scores: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-    """Means over folds, with the standard deviations of the two F1 values."""
-    return scores.groupby(by, sort=False, as_index=False).agg(
-        macro_f1=("macro_f1", "mean"),
-        micro_f1=("micro_f1", "mean"),
-        macro_sd=("macro_f1", "std"),
-        micro_sd=("micro_f1", "std"),
-        seconds=("seconds", "mean"),
-    )
-
-
-def per_class(truth: np.ndarray, predicted: np.ndarray, classes: np.ndarray) -> pd.DataFrame:
-    values = precision_recall_fscore_support(truth, predicted, labels=classes, zero_division=0)
-    columns = ("precision", "recall", "f1", "held_out")
-    return pd.DataFrame({"class": classes, **dict(zip(columns, values, strict=True))})
+def one_fold(corpus: Source, folds: int = 5, seed: int = 0, weighting: str = "ltc") -> Fold:
+    """X, y, X_new, y_new and the words, with one of so many folds held out."""
+    data = Dataset.of(load_corpus(corpus))
+    return data.weighted(data.folds(folds, seed)[0], weighting)

@@ -6,23 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from sklearn.model_selection import GridSearchCV, ShuffleSplit
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import LinearSVC
 
 from ppkit.mkl.estimator import SIGMAS, GMKLClassifier
-from ppkit.studies.dataset import Dataset, Split, f1_scores, per_class
-from ppkit.studies.methods import predict
+from ppkit.models.methods import BALANCED, METHODS, field_classifier, on_fields, on_terms
+from ppkit.studies.dataset import Dataset, Split
 from ppkit.studies.runner import Runner
+from ppkit.studies.scores import f1_scores, per_class
 
-PROTOCOL: dict[str, Any] = {"C": 10, "multiclass": "tree"}
-# Each is the paper's protocol with one change. Of several settings, training data chooses one.
-VARIANTS: dict[str, list[dict[str, Any]]] = {
-    "paper": [{}],
-    "uniform": [{"weights": "uniform"}],
-    "best-single": [{"sigmas": (sigma,)} for sigma in SIGMAS],
-    "one-against-rest": [{"multiclass": "ovr"}],
-    "paper-tuned": [{"C": 10**power} for power in range(5)],
-    "uniform-tuned": [{"weights": "uniform", "C": 10**power} for power in range(5)],
-}
 STUDY_METHODS = ("paper", "uniform", "best-single", "one-against-rest", "linear-svm")
+FIELD_METHODS = ("gmkl-fields", "fields-uniform", "fields-linear-svm")  # and its two controls
 
 
 class KernelStudy(NamedTuple):
@@ -31,30 +27,48 @@ class KernelStudy(NamedTuple):
     svms: pd.DataFrame  # for each binary SVM: its sides, size, time, weights and descent
 
 
-def _fit(data: Dataset, split: Split, settings: dict[str, Any]) -> tuple[Any, np.ndarray]:
-    train, test, _ = data.weighted(split, "tfidf")
-    model = GMKLClassifier(**PROTOCOL | settings).fit(train, data.labels[split.train])
-    return model, model.predict(test)
+def kernel_methods(seed: int) -> dict[str, Any]:
+    """Most are the paper's protocol with one change. Tuning sees training documents only."""
+
+    def protocol(grid: dict[str, list] | None = None, **changes: Any) -> Any:
+        model = GMKLClassifier(C=10, multiclass="tree").set_params(**changes)
+        inner = ShuffleSplit(1, test_size=1 / 3, random_state=seed)
+        tuned = (
+            GridSearchCV(model, grid, scoring="f1_macro", cv=inner, error_score="raise")
+            if grid
+            else model
+        )
+        return on_terms(tuned, weighting="tfidf")
+
+    penalties = {"C": [10**power for power in range(5)]}
+    side_by_side = FunctionTransformer(_side_by_side).set_output(transform="default")
+    return {
+        "paper": protocol(),
+        "uniform": protocol(weights="uniform"),
+        "best-single": protocol({"sigmas": [(sigma,) for sigma in SIGMAS]}),
+        "one-against-rest": protocol(multiclass="ovr"),
+        "paper-tuned": protocol(penalties),
+        "uniform-tuned": protocol(penalties, weights="uniform"),
+        "linear-svm": METHODS["linear-svm"](seed),
+        "gmkl-fields": field_classifier(),
+        "fields-uniform": field_classifier("uniform"),
+        "fields-linear-svm": on_fields(side_by_side, LinearSVC(random_state=seed, **BALANCED)),
+    }
+
+
+def _side_by_side(blocks: dict[str, Any]) -> Any:
+    return sparse.hstack(list(blocks.values()), "csr")
 
 
 def score_method(data: Dataset, split: Split, method: str) -> dict[str, Any]:
-    start, labels = time.perf_counter(), data.labels
-    if method in VARIANTS:
-        settings, *others = VARIANTS[method]
-        if others:
-            inner = data.folds(3, split.seed, split.train)[0]
-            settings = max(
-                VARIANTS[method],
-                key=lambda s: f1_scores(labels[inner.test], _fit(data, inner, s)[1])["macro_f1"],
-            )
-        model, predicted = _fit(data, split, settings)
-    else:
-        predicted, _, model = predict(method, data, split)
+    start, (known, truth) = time.perf_counter(), (data.labels[split.train], data.labels[split.test])
+    model = data.fit(kernel_methods(split.seed)[method], split)
+    predicted = model.predict(data.documents.take(split.test))
     names = {"method": method, "fold": split.number}
-    scores = f1_scores(labels[split.test], predicted) | {"seconds": time.perf_counter() - start}
-    classes = per_class(labels[split.test], predicted, np.unique(labels))
-    classes.insert(1, "training", [np.sum(labels[split.train] == c) for c in classes["class"]])
-    svms = describe_svms(model, labels[split.train]) if method in ("paper", "gmkl-fields") else []
+    scores = f1_scores(truth, predicted) | {"seconds": time.perf_counter() - start}
+    classes = per_class(truth, predicted, np.unique(data.labels))
+    classes.insert(1, "training", [np.sum(known == c) for c in classes["class"]])
+    svms = describe_svms(model[-1], known) if method in ("paper", "gmkl-fields") else []
     return {
         "scores": names | scores,
         "classes": classes.to_dict("records"),
@@ -82,6 +96,7 @@ def describe_svms(model: GMKLClassifier, labels: np.ndarray) -> list[dict[str, A
 def run_kernels(
     data: Dataset, splits: Sequence[Split], runner: Runner, methods: Sequence[str] = STUDY_METHODS
 ) -> KernelStudy:
+    data.count_for(*map(kernel_methods(0).get, methods))
     tasks = [(split, method) for method in methods for split in splits]
     results = runner.map(score_method, data, tasks)
     classes = [row for r in results if r["scores"]["method"] == "paper" for row in r["classes"]]

@@ -1,53 +1,81 @@
 """Labels for new documents."""
 
+import os
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
-from ppkit.corpus import Corpus
-from ppkit.mkl import TooLargeError
-from ppkit.studies.dataset import Dataset, Split
-from ppkit.studies.methods import check_methods, predict
+from ppkit.corpus import Corpus, Source, load_corpus, load_documents
+from ppkit.models.classifier import TextClassifier, load_model
+from ppkit.models.methods import ask, estimators
+from ppkit.models.storage import is_model_file
+from ppkit.text import Documents
+
+DEFAULT = "gmkl-views"
+UNSURE = "below the threshold"
 
 
 def classify(
-    train: Corpus, new: Corpus, method: str | None = None, *, seed: int = 0
+    train: Source | TextClassifier,
+    new: Source,
+    method: Any = None,
+    *,
+    threshold: float | None = None,
+    seed: int = 0,
 ) -> pd.DataFrame:
-    """One row for each new document, in order: id, label, score, method and a note.
+    """One row for each row or document of `new`, in order, followed by its own columns.
 
-    The default is "gmkl-fields", over the fields that both corpora have, or "linear-svm" if the
-    training set is too large for it. The score is the best class's lead over the next.
+    `train` is labelled documents, a fitted `TextClassifier` or its file. `method` is a name or an
+    estimator; "gmkl-views" by default. A label less probable than `threshold` is withheld.
     """
-    check_methods([chosen := method or "gmkl-fields"])
-    n = len(train)
-    both = replace(
-        train,
-        texts=train.texts + new.texts,
-        fields={k: part + new.fields[k] for k, part in train.fields.items() if k in new.fields},
-    )
-    data = Dataset.of(
-        both, fields=chosen == "gmkl-fields"
-    )  # labels are read for training rows only
-    split = Split(0, seed, np.arange(n), np.arange(n, len(both)))
-    try:
-        labels, scores, _ = predict(chosen, data, split)
-    except TooLargeError:
-        if method:
-            raise
-        labels, scores, _ = predict(chosen := "linear-svm", data, split)
-    known = np.diff(data.weighted(split).test.indptr) > 0
-    why = np.where([bool(text) for text in new.texts], "no known term", "empty document")
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise ValueError(f"the threshold is a probability, from 0 to 1, not {threshold}")
+    if isinstance(train, str | os.PathLike) and is_model_file(train):
+        train = load_model(train)
+    name = method if isinstance(method, str) else type(method).__name__
+    name = DEFAULT if isinstance(method, TextClassifier | None) else name
+    if isinstance(train, TextClassifier):
+        if name != DEFAULT:
+            raise ValueError(f"a kept model is always {DEFAULT}, so the method cannot be {name}")
+        model, new = train, load_documents(new, prefer=train.text_columns_)
+    else:
+        model = clone(estimators({name: DEFAULT if method is None else method}, seed)[name])
+        if threshold and isinstance(method, str) and name != DEFAULT:
+            raise ValueError(
+                f"a threshold needs probabilities, which {DEFAULT} has and {name} lacks"
+            )
+        labels = (train := load_corpus(train)).require_classes()
+        new = load_documents(new, prefer=train.text_columns)
+        shared = {field: texts for field, texts in train.fields.items() if field in new.fields}
+        model.fit(Documents.of(replace(train, fields=shared)), labels)
+    return label_table(new, ask(model, Documents.of(new)), name, threshold or 0)
+
+
+def label_table(
+    new: Corpus, answers: pd.DataFrame, method: str, threshold: float = 0
+) -> pd.DataFrame:
     own = pd.DataFrame() if new.columns is None else new.columns.reset_index(drop=True)
+    if threshold and answers["probability"][answers["label"] != ""].isna().any():
+        raise ValueError(f"a threshold needs probabilities, which {method} lacks")
+    unsure = answers["probability"] < threshold
+    note = np.where(unsure, UNSURE + " (" + answers["label"] + ")", "")
+    note = np.where(answers["known"], note, "no known term")
+    note = np.where([bool(text) for text in new.texts], note, "empty document")
     if len(own):
-        why = np.where(own.map(str.strip).ne("").any(axis=1), why, "blank row")
+        note = np.where(own.map(str.strip).ne("").any(axis=1), note, "blank row")
+    judged = unsure | (note == "")
     table = pd.DataFrame(
         {
             "id": new.ids,
-            "label": np.where(known, labels, ""),
-            "score": np.where(known, scores, np.nan),
-            "method": chosen,
-            "note": np.where(known, "", why),
+            "label": answers["label"].where(note == "", ""),
+            "score": answers["score"].where(judged),
+            "method": method,
+            "note": note,
+            "probability": answers["probability"].where(judged),
+            "runner_up": answers["runner_up"].where(judged, ""),
         }
     )
     for name, cells in own.items():

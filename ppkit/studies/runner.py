@@ -14,15 +14,18 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 import joblib
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 from tqdm.auto import tqdm
 
-from ppkit.compiled import one_thread
+from ppkit.errors import UnsuitableError
+from ppkit.fast import one_thread
 from ppkit.outputs import write_files
 
-_PACKAGES = ("ppkit", "numpy", "scipy", "scikit-learn", "numba", "nltk", "rjieba", "stopwordsiso")
+_PACKAGES = ("ppkit", "numpy", "scipy", "scikit-learn", "numba", "nltk", "rjieba")
 # LIBLINEAR's random state and BLAS's thread count belong to the process, so its tasks take turns.
-_TURN = threading.Lock()
+_TURN = threading.RLock()
 
 
 def versions() -> dict[str, str]:
@@ -36,45 +39,70 @@ def code_digest() -> str:
 
 @dataclass
 class Runner:
+    """Where a study runs: `Runner(jobs=4, cache="finished")`, or `Runner(scheduler=address)`."""
+
     jobs: int | None = None  # None: the cores, up to four; negative: as in joblib
     scheduler: str | None = None  # a Dask scheduler's address
-    cache: Path | None = None  # where finished tasks are kept
-    progress: bool = False
+    cache: Path | str | None = None  # where finished tasks are kept, so that a run can resume
+    progress: bool | Callable[[int, int], None] = False  # a bar, or a function of done and total
 
-    def map(self, function: Callable[..., Any], data: Any, tasks: Sequence[tuple]) -> list[Any]:
-        """`function(data, *task)` for each task, in order. With a cache, results must be JSON."""
-        results, files = {}, {}
-        if self.cache:
-            study = joblib.hash((function.__name__, data, code_digest(), versions()))
-            files = {i: self.cache / f"{joblib.hash((study, t))}.json" for i, t in enumerate(tasks)}
+    def map(
+        self,
+        function: Callable[..., Any],
+        data: Any,
+        tasks: Sequence[tuple],
+        tolerant: bool = False,
+    ) -> list[Any]:
+        """`function(data, *task)` for each task, in order. With a cache, results must be JSON.
+
+        If `tolerant`, a task that is unsuitable or lacks memory gives its error as its result.
+        """
+        results, files = {}, self._files(function, data, tasks)
         for i, file in files.items():
             with suppress(OSError, ValueError):  # not finished, or cut short by a crash
                 results[i] = json.loads(file.read_bytes())
-        waiting = {i: task for i, task in enumerate(tasks) if i not in results}
+        calls = {
+            i: partial(_run, i, function, task) for i, task in enumerate(tasks) if i not in results
+        }
         run = self._on_cluster if self.scheduler else self._here
-        with (
-            closing(run(function, data, waiting)) as finished,
-            tqdm(
-                total=len(tasks), initial=len(results), unit="task", disable=not self.progress
-            ) as bar,
-        ):
+        bar = tqdm(
+            total=len(tasks), initial=len(results), unit="task", disable=self.progress is not True
+        )
+        with closing(run(calls, data)) as finished, bar:
             for i, result in finished:
+                if isinstance(result, Exception) and not tolerant:
+                    raise result
                 results[i] = result
                 if files:
                     write_files(files[i].parent, {files[i].name: json.dumps(result).encode()})
                 bar.update()
+                if callable(self.progress):
+                    self.progress(len(results), len(tasks))
         return [results[i] for i in range(len(tasks))]
 
-    def _here(self, function: Callable[..., Any], data: Any, tasks: dict[int, tuple]) -> Generator:
-        jobs = min(joblib.cpu_count(), 4) if self.jobs is None else self.jobs
-        parallel = joblib.Parallel(
-            jobs, batch_size=1, max_nbytes=None, return_as="generator_unordered"
-        )
-        yield from parallel(joblib.delayed(_run)(data, function, *task) for task in tasks.items())
+    def _files(
+        self, function: Callable[..., Any], data: Any, tasks: Sequence[tuple]
+    ) -> dict[int, Path]:
+        if not self.cache:
+            return {}
+        study = (function.__name__, getattr(data, "digest", data), code_digest(), versions())
+        keys = (joblib.hash((study, cloudpickle.dumps(task))) for task in tasks)
+        return {i: Path(self.cache, f"{key}.json") for i, key in enumerate(keys)}
 
-    def _on_cluster(
-        self, function: Callable[..., Any], data: Any, tasks: dict[int, tuple]
-    ) -> Generator:
+    def _here(self, calls: dict[int, Any], data: Any) -> Generator:
+        jobs = min(joblib.cpu_count(), 4) if self.jobs is None else self.jobs
+        parallel = partial(joblib.Parallel, jobs, batch_size=1, return_as="generator_unordered")
+        with suppress(TerminatedWorkerError):
+            for i, result in parallel()([joblib.delayed(call)(data) for call in calls.values()]):
+                del calls[i]
+                yield i, result
+        for i, call in calls.items():  # the system killed a worker: go on with one task at a time
+            try:
+                yield from parallel()([joblib.delayed(call)(data)])
+            except TerminatedWorkerError:
+                yield i, MemoryError("its process was killed, probably for want of memory")
+
+    def _on_cluster(self, calls: dict[int, Any], data: Any) -> Generator:
         try:
             from distributed import Client, as_completed
         except ImportError:
@@ -87,13 +115,15 @@ class Runner:
         ):
             warnings.filterwarnings("ignore", "Sending large graph")
             # The scheduler keeps the corpus as a task, so it can send it to any later worker.
-            shared = client.submit(pickle.loads, pickle.dumps(data))
-            calls = (partial(_run, function=function, number=i, task=t) for i, t in tasks.items())
-            futures = [client.submit(call, shared, pure=False) for call in calls]
+            shared = client.submit(pickle.loads, cloudpickle.dumps(data))
+            futures = [client.submit(call, shared, pure=False) for call in calls.values()]
             for future in as_completed(futures, loop=client.loop):
                 yield future.result()
 
 
-def _run(data: Any, function: Callable[..., Any], number: int, task: tuple) -> tuple[int, Any]:
+def _run(number: int, function: Callable[..., Any], task: tuple, data: Any) -> tuple[int, Any]:
     with _TURN, one_thread():
-        return number, function(data, *task)
+        try:
+            return number, function(data, *task)
+        except (UnsuitableError, MemoryError) as error:
+            return number, error

@@ -1,132 +1,87 @@
 """Paper 1's experiment (§4): Table 1 and Figures 1–3, as printed and repaired."""
 
 import time
-from collections import deque
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from sklearn import config_context
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
-from sklearn.utils.extmath import row_norms, safe_sparse_dot
+from sklearn.pipeline import make_pipeline
 
-from ppkit.pursuit.estimator import SEARCH_ONLY, ProjectionPursuit
+from ppkit.corpus import Source, load_corpus
+from ppkit.errors import UnsuitableError
+from ppkit.models.methods import METHODS
+from ppkit.models.svm import Libsvm
+from ppkit.pursuit import ProjectionPursuit, sharing_work
 from ppkit.studies import published
-from ppkit.studies.dataset import Dataset, Split, f1_scores, summarise
-from ppkit.studies.methods import MapClassifier, predict, seed_of
+from ppkit.studies.dataset import Dataset, Split
 from ppkit.studies.runner import Runner
+from ppkit.studies.scores import f1_scores, summarise
 
 SPACES = {"printed": "box", "repaired": "ridge"}
-_DIMENSIONS = ("1", "2", "3", "2-a", "3-a")
-FIGURES = {"PSO": _DIMENSIONS[:3], "MOPSO": _DIMENSIONS, "MOCPSO": _DIMENSIONS}
-TABLE_MODELS = tuple(published.TABLE1["model"])
-FIGURE_MODELS = tuple(f"{search}_{k}" for search, sizes in FIGURES.items() for k in sizes)
-ALL_MODELS = tuple(dict.fromkeys(TABLE_MODELS + FIGURE_MODELS))
+_MODES: dict[str, dict[str, Any]] = {
+    "1": {"n_components": 1},
+    "2": {"n_components": 2},
+    "3": {"n_components": 3},
+    "2-a": {"n_components": 2, "from_archive": True},
+    "3-a": {"n_components": 3, "from_archive": True},
+}
+FIGURES = {"PSO": ("1", "2", "3"), "MOPSO": tuple(_MODES), "MOCPSO": tuple(_MODES)}
+# Each model's arguments for ProjectionPursuit. All searches start alike, so the two controls are
+# the first generation of every 1-D and every 2-a row.
+MODELS = {
+    **{
+        f"{s}_{m}": {"search": s.lower(), **_MODES[m]}
+        for s, modes in FIGURES.items()
+        for m in modes
+    },
+    **{search: {"search": search.lower(), **_MODES["1"]} for search in ("GA", "SA", "MCPSO")},
+    "no search": {"search": "pso", "n_generations": 1, **_MODES["1"]},
+    "no search, 2-a": {"search": "mopso", "n_generations": 1, **_MODES["2-a"]},
+}
+TABLE_MODELS = (*published.TABLE1["model"], "no search", "no search, 2-a")
+ALL_MODELS = ("LIBSVM", *MODELS)
+BASELINES = ("pursuit", "linear-svm")
 LIBSVM_NOTE = (
     "LIBSVM as printed has γ = 1 / terms, so small that the model rests on its bias: its score "
     "turns on whether the classes are exactly equal in size. Repaired, γ = 1."
 )
-_LARGEST_MAP = 6_000  # documents; past it a map's kernel is not precomputed
-_LARGEST_KERNEL = 20_000  # documents; past it LIBSVM's rows are left out
 
 
-def settings_of(model: str) -> dict[str, Any]:
-    """ProjectionPursuit's arguments for a name such as "GA", "PSO_2" or "MOCPSO-shuffled_2-a"."""
-    search, _, dimension = model.lower().partition("_")
-    return {
-        "search": search.removesuffix("-shuffled"),
-        "shuffle_chaos": search.endswith("-shuffled"),
-        "n_components": int(dimension[:1] or 1),
-        "from_archive": dimension.endswith("-a"),
-    }
+def pursuit_of(model: str, **settings: Any) -> ProjectionPursuit:
+    return ProjectionPursuit(index="distance", **settings | MODELS[model])
 
 
-def libsvm(train: Any, labels: np.ndarray, test: Any, gamma: float) -> np.ndarray:
-    """LIBSVM with an RBF kernel. Precomputing it gives the same model several times faster."""
-
-    def kernel(rows: Any) -> np.ndarray:
-        values = np.empty((rows.shape[0], train.shape[0]))
-        for start in range(0, len(values), 64):
-            block = squared_distances(rows[start : start + 64]) * np.float32(-gamma)
-            values[start : start + 64] = np.exp(block, out=block)
-        return values
-
-    def squared_distances(rows: Any) -> np.ndarray:
-        if sparse.issparse(rows):
-            products = safe_sparse_dot(rows, columns, dense_output=True)
-            return row_norms(rows, squared=True)[:, None] + norms - 2 * products
-        # A few coordinates: float32 is what LIBSVM keeps of a kernel anyway.
-        pairs = zip(rows.T.astype(np.float32), columns, strict=True)
-        return np.add.reduce([np.square(own[:, None] - others) for own, others in pairs])
-
-    columns = train.T.tocsr() if sparse.issparse(train) else np.array(train.T, "f4", order="C")
-    norms = row_norms(train, squared=True)
-    with config_context(assume_finite=True):
-        return SVC(kernel="precomputed").fit(kernel(train), labels).predict(kernel(test))
-
-
-def classify_points(train: np.ndarray, labels: np.ndarray, test: np.ndarray) -> np.ndarray:
-    """Table 1's classifier: LIBSVM's defaults on standardised coordinates."""
-    scale = StandardScaler().fit(train).transform
-    if len(train) > _LARGEST_MAP:
-        return MapClassifier().fit(scale(train), labels).predict(scale(test))
-    return libsvm(scale(train), labels, scale(test), 1 / train.shape[1])
-
-
-def _predictions(
-    data: Dataset, split: Split, variant: str, models: Sequence[str], generations: int
-) -> Iterator[tuple[str, np.ndarray | None]]:
+def row_estimator(model: str, variant: str, split: Split, generations: int) -> Any:
+    """A row of Table 1, from term weights to labels."""
     if variant == "ppkit":
-        yield from ((method, predict(method, data, split).labels) for method in models)
-        return
-    (train, test, _), y = data.weighted(split), data.labels[split.train]
-    if "LIBSVM" in models:
-        gamma = 1 / train.shape[1] if variant == "printed" else 1
-        yield "LIBSVM", libsvm(train, y, test, gamma) if len(y) <= _LARGEST_KERNEL else None
-
-    def search_of(model: str) -> tuple[str, int]:
-        """1, 2-a and 3-a are three readings of one search."""
-        settings = settings_of(model)
-        return model.partition("_")[0], 1 if settings["from_archive"] else settings["n_components"]
-
-    spaces: dict[tuple, Any] = {}
-    for _, readings in groupby(
-        sorted(set(models) - {"LIBSVM"}, key=lambda m: (search_of(m), m)), search_of
-    ):
-        last = None
-        for model in readings:
-            run = ProjectionPursuit(
-                index="distance",
-                space=SPACES[variant],
-                n_generations=generations,
-                random_state=seed_of(split),
-                **settings_of(model) | SEARCH_ONLY,
-            ).begin(train, y, spaces)
-            last = last or deque(run, maxlen=1)[0]
-            if run.from_archive and last.archive and len(last.archive.scores) < run.n_components:
-                yield model, None
-                continue
-            components = run.components(run.directions(last)).T
-            yield model, classify_points(train @ components, y, test @ components)
+        return METHODS[model](split.seed)[1:]
+    if model == "LIBSVM":
+        return Libsvm(None if variant == "printed" else 1)
+    seed = [split.seed, split.number]
+    pursuit = pursuit_of(model, space=SPACES[variant], n_generations=generations, random_state=seed)
+    return make_pipeline(pursuit, Libsvm())
 
 
 def score_models(
     data: Dataset, split: Split, variant: str, models: Sequence[str], generations: int = 500
 ) -> list[dict[str, Any]]:
     """A row for each model on one fold. One that cannot be fitted has no scores."""
-    rows, start, truth = [], time.perf_counter(), data.labels[split.test]
-    for model, predicted in _predictions(data, split, variant, models, generations):
-        scores = {"macro_f1": np.nan, "micro_f1": np.nan}
-        if predicted is not None:
-            scores = f1_scores(truth, predicted)
-        seconds, start = time.perf_counter() - start, time.perf_counter()
-        rows.append(
-            {"model": model, "variant": variant, "fold": split.number, **scores, "seconds": seconds}
-        )
+    rows, (X, y, X_new, y_new, words) = [], data.weighted(split)
+    with sharing_work():
+        for model in models:
+            start, estimator = (
+                time.perf_counter(),
+                row_estimator(model, variant, split, generations),
+            )
+            row = {"model": model, "variant": variant, "fold": split.number, "terms": len(words)}
+            try:
+                row |= f1_scores(y_new, estimator.fit(X, y).predict(X_new))
+            except UnsuitableError:
+                row |= {"macro_f1": np.nan, "micro_f1": np.nan}
+            if model in MODELS and hasattr(pursuit := estimator[0], "history_"):
+                row |= {"first_index": pursuit.history_[0], "last_index": pursuit.history_[-1]}
+            rows.append(row | {"seconds": time.perf_counter() - start})
     return rows
 
 
@@ -138,15 +93,24 @@ def run_swarms(
     generations: int = 500,
 ) -> pd.DataFrame:
     """Each model in both spaces, and ppkit's two baselines, on each split."""
-    groups = {**dict.fromkeys(SPACES, tuple(models)), "ppkit": ("pursuit", "linear-svm")}
+    data.count_for(METHODS["pursuit"](0))
+    groups = {**dict.fromkeys(SPACES, tuple(models)), "ppkit": BASELINES}
     tasks = [(split, *group, generations) for group in groups.items() for split in splits]
     return pd.DataFrame([row for rows in runner.map(score_models, data, tasks) for row in rows])
 
 
 def table1(scores: pd.DataFrame) -> pd.DataFrame:
-    """Each model as published, as printed and repaired; then `pursuit` and `linear-svm`."""
+    """Each model as published, as printed and repaired; the controls; then ppkit's baselines."""
     measured = summarise(scores, ["model", "variant"])
     table = pd.concat([published.TABLE1.assign(variant="published"), measured])[measured.columns]
-    rank = {model: i for i, model in enumerate([*TABLE_MODELS, "pursuit", "linear-svm"])}
+    rank = {model: i for i, model in enumerate([*TABLE_MODELS, *BASELINES])}
     table = table[table["model"].isin(rank)]
     return table.sort_values("model", key=lambda m: m.map(rank), kind="stable", ignore_index=True)
+
+
+def paper_scores(corpus: Source, folds: int = 10, table_only: bool = False) -> pd.DataFrame:
+    """Paper 1's models on the first few of ten folds: all of them, or only Table 1's."""
+    data = Dataset.of(load_corpus(corpus))
+    return run_swarms(
+        data, data.folds(10, 0)[:folds], Runner(), TABLE_MODELS if table_only else ALL_MODELS
+    )

@@ -1,4 +1,7 @@
-"""How hot loops are compiled, and how many threads they get."""
+"""Every vector and bit trick, each beside a plain twin that says what it computes.
+
+A reader may skip this folder, or read only the `plain_` functions; tests hold each trick to them.
+"""
 
 from collections.abc import Callable
 from functools import cache, partial

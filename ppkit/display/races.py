@@ -1,0 +1,96 @@
+"""Figures of searches raced against each other."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from ppkit.display.plots import plot_shares
+from ppkit.display.style import BLACK, GREY, axes, class_names, class_style, literal
+from ppkit.studies import published
+
+_MEASURES = {"share": "share of the optimum", "macro_f1": "held-out macro-F1", "index": "index"}
+_OUTSIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+
+
+def plot_bands(curves: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Each search's median over the seeds, and the band that holds the middle 80% of them."""
+    ax, runs = axes(ax, (7, 3.8)), curves.groupby("name", sort=False)
+    measure = "share" if curves["share"].notna().all() else "index"
+    lines = []
+    for number, (name, run) in enumerate(runs):
+        values = run.pivot_table(measure, "evaluations", "seed").ffill().dropna()
+        low, middle, high = np.quantile(values, [0.1, 0.5, 0.9], axis=1)
+        colour = GREY if str(name).startswith("random") else class_style(number)["color"]
+        style = ("-", "--", ":")[number // 8 % 3]
+        lines += ax.plot(
+            values.index, middle, color=colour, ls=style, marker="o" if len(middle) == 1 else ""
+        )
+        ax.fill_between(values.index, low, high, color=colour, alpha=0.2, lw=0)
+    ax.set(xscale="log", xlabel="evaluations", ylabel=_MEASURES[measure])
+    ax.legend(lines, class_names(curves["name"].unique()), **_OUTSIDE)
+    return ax
+
+
+def plot_sweep(
+    runs: pd.DataFrame,
+    values: dict[str, list],
+    settings: Sequence[str],
+    measure: str,
+    ax: Axes | None = None,
+) -> Axes:
+    """The mean against one setting, with its s.d.; or over two, as a heat map."""
+    if len(settings) > 2:
+        raise ValueError("a sweep is drawn against one or two settings")
+    ax, own = axes(ax), runs[runs["name"].isin(values)]
+    keys = [
+        own["name"].map(lambda name, i=i: _written(values[name][i])) for i in range(len(settings))
+    ]
+    groups = own[measure].groupby(keys, sort=False)
+    if len(settings) == 2:
+        grid = groups.mean().unstack(0, sort=False)
+        means = grid.to_numpy()
+        plot_shares(means, np.char.mod("%.2f", means), list(grid.index), list(grid.columns), ax)
+        ax.set(xlabel=settings[0], ylabel=settings[1], title=f"Mean {_MEASURES[measure]}")
+        return ax
+    table = groups.agg(["mean", "std"]).fillna(0)
+    places = pd.to_numeric(table.index, errors="coerce")
+    table = table if places.hasnans else table.set_axis(places).sort_index()
+    ax.errorbar(
+        table.index, table["mean"], table["std"], marker="o", capsize=3, label="mean ± s.d."
+    )
+    if len(control := runs[~runs["name"].isin(values)]) and control["name"].nunique() == 1:
+        ax.axhline(control[measure].mean(), color=GREY, ls="--", label="random search")
+    ax.set(xlabel=settings[0], ylabel=_MEASURES[measure])
+    ax.legend()
+    return ax
+
+
+def _written(value: object) -> str:
+    return literal(str(getattr(value, "__name__", value)))
+
+
+def plot_sizes(runs: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Held-out macro-F1 against the size of the search space, with the paper's scores."""
+    ax, paper = axes(ax, (7.6, 3.8)), published.TABLE1.set_index("model")["macro_f1"]
+    for number, (model, part) in enumerate(runs.groupby("model", sort=False)):
+        look: Any = class_style(number) | ({} if model in paper else {"color": GREY})
+        for space, of_space in part.groupby("space"):
+            scores = of_space.groupby("size")["macro_f1"].agg(["mean", "std"]).fillna(0)
+            own: Any = {"label": model} if space == "ridge" else {"mfc": "white"}
+            ax.errorbar(scores.index, scores["mean"], scores["std"], capsize=2, **look, **own)
+        if model in paper:
+            ax.axhline(paper[model], color=look["color"], ls=":", label=f"{model}, published")
+    printed = runs[runs["space"] == "box"]
+    top = (printed["size"].max(), printed["macro_f1"].max() + 0.03)
+    ax.annotate("as\nprinted", top, ha="center", va="bottom", color=BLACK)
+    ax.set(
+        xscale="log",
+        xlabel="dimensions of the search space",
+        ylabel="held-out macro-F1",
+        ylim=(0, 1),
+    )
+    ax.legend(**_OUTSIDE)
+    return ax

@@ -1,0 +1,75 @@
+"""GMKL's input as named blocks of columns, each of which gets its own kernels."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.extmath import row_norms
+from sklearn.utils.validation import check_array, check_X_y, validate_data
+
+_FORM: dict[str, Any] = {"accept_sparse": "csr", "dtype": float}
+
+
+def read_blocks(
+    model: Any, X: Any, y: Any = None, names: list[str] | None = None
+) -> tuple[Any, dict[str, Any], Any]:
+    """X checked, its blocks, and y checked. After fitting, `names` are the blocks that it needs."""
+    if _in_blocks(X):
+        if model.blocks is not None and names is None:
+            raise ValueError("X is already in blocks, so blocks must be None")
+        if not X or set(X) != set(names or X):
+            raise ValueError(f"X has the blocks {list(X)}, not {names or 'one or more'}")
+        if names is None:
+            y = [check_X_y(block, y, **_FORM)[1] for block in X.values()][0]
+        blocks = {name: _tidy(check_array(block, **_FORM)) for name, block in X.items()}
+        return blocks, blocks, y
+    if names is None:
+        X, y = validate_data(model, X, y, ensure_min_samples=2, **_FORM)
+    else:
+        X = validate_data(model, X, reset=False, **_FORM)
+    X = _tidy(X)
+    blocks = {"": X} if model.blocks is None else _sliced(X, model.blocks)
+    if names and list(blocks) != names:
+        raise ValueError(f"X must be a dict of the blocks {names}")
+    return X, blocks, y
+
+
+def take_rows(X: Any, rows: np.ndarray) -> Any:
+    return {name: block[rows] for name, block in X.items()} if _in_blocks(X) else X[rows]
+
+
+def scale_of(X: Any) -> float:
+    """1 for rows of unit length, as in the paper; else their r.m.s. distance from their centre."""
+    squares = row_norms(X, squared=True)
+    if np.allclose(squares[squares > 0], 1, atol=1e-4):
+        return 1
+    if sparse.issparse(X):
+        return np.sqrt(max(squares.mean() - np.square(X.mean(axis=0)).sum(), 0)) or 1
+    return np.sqrt(X.var(axis=0).sum()) or 1
+
+
+def _in_blocks(X: Any) -> bool:
+    return isinstance(X, Mapping) and not sparse.issparse(X)  # the DOK format is a dict too
+
+
+def _tidy(X: Any) -> Any:
+    if sparse.issparse(X):
+        X = sparse.csr_matrix(X, copy=True)
+        X.sum_duplicates()
+    return X
+
+
+def _sliced(X: Any, columns: Any) -> dict[str, Any]:
+    if not isinstance(columns, Mapping):
+        columns = {f"block {i}": part for i, part in enumerate(columns)}
+    every = np.arange(X.shape[1])
+    try:
+        found = {
+            n: every[c if isinstance(c, slice) else np.atleast_1d(c)] for n, c in columns.items()
+        }
+    except IndexError:
+        found = {}
+    if not found or not all(map(len, found.values())):
+        raise ValueError(f"each of blocks must number some of the {len(every)} columns")
+    return {name: X[:, part] for name, part in found.items()}

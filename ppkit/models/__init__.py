@@ -1,0 +1,1 @@
+"""Estimators that take texts: the named methods, and the text classifier with its file."""

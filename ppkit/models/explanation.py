@@ -1,0 +1,115 @@
+"""Why a document got its label: its score, shared out among its own words and phrases."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import regex
+
+from ppkit.fast import runs
+from ppkit.text import Documents
+from ppkit.text.pieces import code_points, joined
+from ppkit.text.views import PIECES
+from ppkit.text.words import fold
+
+
+def explain(model: Any, document: Documents, label: Any) -> pd.DataFrame:
+    scores, known = model.decide(document)
+    classes = model.classes_.tolist()
+    if label is not None and label not in classes:
+        raise ValueError(f"the model has no class {label!r}")
+    own = scores[0].argmax() if label is None else classes.index(label)
+    rival = np.where(np.arange(len(classes)) == own, -np.inf, scores[0]).argmax()
+    table = pulls(model, document, np.array([own]), np.array([rival]))
+    rest = {"(bias)": _lead(model.intercept_[None], 0, own, rival)}
+    if model.encoder is not None:
+        rest["(encoder)"] = _lead(model.meanings(document) @ model.coef_["meaning"], 0, own, rival)
+    table = pd.concat([table, pd.DataFrame(rest.items(), columns=["text", "weight"])])
+    table = table[["text", "weight"]].reset_index(drop=True)
+    table.attrs = {
+        "label": classes[own] if known[0] or label is not None else None,
+        "rival": classes[rival],
+        "score": float(scores[0, own] - scores[0, rival]),
+    }
+    return table
+
+
+def pulls(model: Any, documents: Documents, own: np.ndarray, rival: np.ndarray) -> pd.DataFrame:
+    """`document`, `text` and `weight`: what each phrase adds to one class's lead over another."""
+    views, tables = model.vectorizer_.views_, []
+    for field in dict.fromkeys(view.field for view in views.values()):
+        written = _Field(documents.field(field))
+        found = [
+            _shares(model, name, written, own, rival)
+            for name, view in views.items()
+            if view.field == field
+        ]
+        tables.append(written.phrases(*map(np.concatenate, zip(*found, strict=True))))
+    table = pd.concat(tables)
+    sums = table.groupby(["document", "folded"], sort=False, as_index=False)
+    table = sums.agg(text=("text", "first"), weight=("weight", "sum")).drop(columns="folded")
+    return table.sort_values(["document", "weight"], ascending=[True, False], ignore_index=True)
+
+
+def _shares(model: Any, view: str, field: "_Field", own: np.ndarray, rival: np.ndarray) -> tuple:
+    """Where each known piece starts and ends, and its share of the lead."""
+    vocabulary = model.vectorizer_.vocabularies_[view]
+    keys, starts, ends = PIECES[model.vectorizer_.views_[view].pieces].find(field.folded)
+    columns = vocabulary.columns(keys)
+    starts, ends, columns = starts[columns >= 0], ends[columns >= 0], columns[columns >= 0]
+    rows = field.document_at[starts]
+    entries = pd.factorize(rows * len(vocabulary.keys) + columns)[0]
+    tf = np.bincount(entries)[entries]
+    values = (1 + np.log(tf)) * vocabulary.idf[columns]
+    lengths = np.sqrt(np.bincount(rows, values**2 / tf))
+    leads = _lead(model.coef_[view], columns, own[rows], rival[rows])
+    return starts, ends, values / lengths[rows] / tf * leads
+
+
+def _lead(coef: np.ndarray, rows: Any, own: Any, rival: Any) -> Any:
+    if coef.shape[1] == 1:  # two classes share one SVM
+        return 2.0 * (own - rival) * coef[rows, 0]
+    return coef[rows, own].astype(float) - coef[rows, rival]
+
+
+class _Field:
+    """A field of several documents, folded as the views see it, with the way back."""
+
+    def __init__(self, texts: list[str]):
+        self.written, _ = joined(texts)
+        self.folded, ends = joined([fold(text) for text in texts])
+        self.document_at = np.repeat(np.arange(len(texts)), np.diff(ends, prepend=-1))
+        _, self._starts, self._ends = runs.tokens(*code_points(self.folded), False)
+
+    def phrases(self, starts: np.ndarray, ends: np.ndarray, weights: np.ndarray) -> pd.DataFrame:
+        """Widen each piece to whole tokens, and sum those that then coincide."""
+        places = np.arange(len(self.folded) + 1)
+        first = np.searchsorted(self._ends, places, "right")[starts]
+        last = np.searchsorted(self._starts, places)[ends] - 1
+        numbers, spans = pd.factorize(first * len(self._starts) + np.maximum(last, first))
+        first, last = np.divmod(spans, max(len(self._starts), 1))
+        starts, ends, (before, after) = self._starts[first], self._ends[last], self._way_back()
+        return pd.DataFrame(
+            {
+                "document": self.document_at[starts],
+                "folded": _slices(self.folded, starts, ends),
+                "text": _slices(self.written, before[starts], after[ends - 1]),
+                "weight": np.bincount(numbers, weights),
+            }
+        )
+
+    def _way_back(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each folded character, where the written ones that it came from start and end."""
+        if self.written.isascii():
+            return np.arange(len(self.folded)), np.arange(len(self.folded)) + 1
+        clusters = regex.findall(r"\X", self.written)
+        sizes = np.array(list(map(len, clusters)))
+        folded_sizes = {cluster: len(fold(cluster)) for cluster in set(clusters)}
+        source = np.repeat(np.arange(len(sizes)), [folded_sizes[c] for c in clusters])
+        source = source.take(np.arange(len(self.folded)), mode="clip")
+        return (sizes.cumsum() - sizes)[source], sizes.cumsum()[source]
+
+
+def _slices(text: str, starts: np.ndarray, ends: np.ndarray) -> pd.Series:
+    pieces = [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+    return pd.Series(pieces, dtype=object)

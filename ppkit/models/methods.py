@@ -1,0 +1,118 @@
+"""A method is a name for a scikit-learn estimator that takes texts. All are asked in one way."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.svm import LinearSVC
+
+from ppkit.mkl import GMKLClassifier
+from ppkit.models.classifier import TextClassifier
+from ppkit.models.svm import Libsvm
+from ppkit.pursuit import ProjectionPursuit, PursuitTree
+from ppkit.text import Documents, FieldVectorizer, TextVectorizer, ViewVectorizer
+
+BALANCED: dict[str, Any] = {"class_weight": "balanced"}
+
+
+def on_terms(*steps: Any, weighting: str = "ltc") -> Pipeline:
+    return make_pipeline(TextVectorizer(weighting, "auto"), *steps)
+
+
+def on_fields(*steps: Any) -> Pipeline:
+    return make_pipeline(FieldVectorizer(TextVectorizer(min_df="auto")), *steps)
+
+
+def field_classifier(weights: str = "learn") -> Pipeline:
+    """Documents in fields → labels, by GMKL with a linear kernel for each field: `gmkl-fields`."""
+    return on_fields(GMKLClassifier(sigmas=(), linear=True, C=5, weights=weights, **BALANCED))
+
+
+METHODS: dict[str, Callable[[int], Any]] = {  # each takes the seed
+    "gmkl-views": lambda seed: TextClassifier(random_state=seed),
+    "pursuit-tree": lambda seed: make_pipeline(
+        ViewVectorizer(lean=True), PursuitTree(random_state=seed, **BALANCED)
+    ),
+    "pursuit": lambda seed: on_terms(ProjectionPursuit(random_state=seed), Libsvm(**BALANCED)),
+    "gmkl": lambda _: on_terms(GMKLClassifier(**BALANCED)),
+    "gmkl-uniform": lambda _: on_terms(GMKLClassifier(weights="uniform", **BALANCED)),
+    "gmkl-fields": lambda _: field_classifier(),
+    "linear-svm": lambda seed: on_terms(LinearSVC(random_state=seed, **BALANCED)),
+}
+Methods = str | Sequence[str] | Mapping[str, Any]
+
+
+def estimators(methods: Methods, seed: int = 0) -> dict[str, Any]:
+    """{name: estimator}, from names or from a mapping to estimators or names."""
+    names = [methods] if isinstance(methods, str) else methods
+    given = methods if isinstance(methods, Mapping) else {str(name): name for name in names}
+    unknown = [m for m in given.values() if not (hasattr(m, "fit") or m in list(METHODS))]
+    if unknown or not given:
+        raise ValueError(
+            f"methods must be among {', '.join(METHODS)}, or {{name: estimator}}; got {unknown}"
+        )
+    return {name: METHODS[m](seed) if isinstance(m, str) else m for name, m in given.items()}
+
+
+def count_once(documents: Documents, model: Any) -> None:
+    """Do now, for all folds and workers, what the model would count in each."""
+    first = model[0] if isinstance(model, Pipeline) else model
+    if isinstance(first, TextClassifier | TextVectorizer | FieldVectorizer | ViewVectorizer):
+        first.count(documents)
+
+
+def ask(model: Any, documents: Documents) -> pd.DataFrame:
+    """For each document: `label`, `score`, `probability`, `runner_up`, and if anything was `known`.
+
+    The score is the best class's lead over the next. What a model cannot tell is left empty.
+    """
+    X, n = documents, len(documents)
+    known, scores, chances = np.ones(n, bool), None, np.full((n, 1), np.nan)
+    if isinstance(model, Pipeline) and len(model) > 1:  # transform once, for all the questions
+        X = model[0].transform(X)
+        known = _has_terms(X, model[0])
+        X, model = X if len(model) == 2 else model[1:-1].transform(X), model[-1]
+    if isinstance(model, TextClassifier):
+        scores, known = model.decide(X)
+        chances = model.probabilities(scores, known)
+        labels = np.where(known, model.classes_[scores.argmax(axis=1)].astype(str), "")
+    else:
+        labels = np.asarray(model.predict(X)).astype(str)
+        if hasattr(model, "predict_proba") and not isinstance(model, PursuitTree):
+            scores = chances = np.asarray(model.predict_proba(X))
+        if hasattr(model, "decision_function"):
+            scores = np.asarray(model.decision_function(X))
+    answers = pd.DataFrame(
+        {
+            "label": labels,
+            "score": np.nan,
+            "probability": chances.max(axis=1),
+            "runner_up": "",
+            "known": known,
+        }
+    )
+    if scores is not None and scores.ndim == 1:
+        scores = np.column_stack([-scores, scores])
+    if scores is not None and scores.shape[1] == len(classes := model.classes_.astype(str)):
+        own = labels[:, None] == classes
+        others = np.where(own, -np.inf, scores)
+        lead = (scores * own).sum(axis=1) - others.max(axis=1)
+        if isinstance(model, Libsvm):
+            lead = (scores * own).sum(axis=1)
+        answers = answers.assign(score=lead, runner_up=classes[others.argmax(axis=1)])
+    answers.loc[labels == "", ["score", "probability", "runner_up"]] = np.nan, np.nan, ""
+    return answers
+
+
+def _has_terms(X: Any, vectorizer: Any) -> np.ndarray:
+    if isinstance(vectorizer, ViewVectorizer):
+        return X @ np.concatenate([vectorizer.telling(view) for view in vectorizer.views_]) > 0
+    matrix = X["text"] if isinstance(vectorizer, FieldVectorizer) else X
+    return (
+        sparse.csr_matrix(matrix).getnnz(axis=1) > 0
+        if sparse.issparse(matrix)
+        else np.ones(len(matrix), bool)
+    )

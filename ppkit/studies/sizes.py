@@ -1,0 +1,36 @@
+"""The held-out score against the size of the search space: why the printed method fails."""
+
+import pandas as pd
+
+from ppkit.corpus import Corpus
+from ppkit.studies.comparison import compare_searches
+from ppkit.studies.dataset import Dataset
+from ppkit.studies.runner import Runner
+from ppkit.studies.swarms import pursuit_of
+
+_MODELS = ("PSO_1", "MOCPSO_2-a")
+_SIZES = (16, 40, 100, 200, 400, 1000, 2000)
+
+
+def run_sizes(corpus: Corpus, seeds: range, runner: Runner, generations: int = 500) -> pd.DataFrame:
+    """A row for each model, space, size and seed, with random search as the control."""
+    data = Dataset.of(corpus)
+    documents, terms = data.weighted(data.folds(5, 0)[0]).X.shape
+    least = len(set(data.labels)) - 1
+    sizes = [least, *(size for size in _SIZES if least < size < 0.8 * min(documents, terms))]
+    models, cases = {}, []
+    for model in _MODELS:
+        for size in [*sizes, None]:
+            name, space = f"{model} in {size}", "ridge" if size else "box"
+            models[name] = pursuit_of(
+                model, space=space, search_size=size, n_generations=generations
+            )
+            cases.append((name, model, space, size or terms))
+            if model == _MODELS[0]:
+                cases.append((f"random, as {name}", "random, 1-D", space, size or terms))
+    runs = compare_searches(corpus, models, seeds=seeds, runner=runner).runs
+    return (
+        pd.DataFrame(cases, columns=["name", "model", "space", "size"])
+        .merge(runs)
+        .drop(columns="name")
+    )

@@ -1,0 +1,98 @@
+"""Views: several descriptions of one text, each of which gets its own kernel."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from ppkit.errors import UnsuitableError
+from ppkit.text.documents import OPENING, Documents
+from ppkit.text.pieces import Characters, Counts, Pieces, Terms, Words
+from ppkit.text.weights import Vocabulary
+
+PIECES: dict[str, Pieces] = {"terms": Terms(), "words": Words(), "characters": Characters()}
+_FEW = 100  # with fewer documents, even a run of characters that only one holds is kept
+
+
+class View(NamedTuple):
+    pieces: str
+    field: str = "text"
+
+
+class ViewVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Texts or fields → their views side by side, each in rows of unit length.
+
+    The views are the papers' "terms"; "words" and their pairs; runs of "characters"; the terms of
+    each field; and, for long texts, the words of the "opening". `views` chooses among them.
+    With `lean`, long texts get no words or characters, which are slow and add little to a map.
+    """
+
+    def __init__(self, views: list[str] | None = None, lean: bool = False):
+        self.views = views
+        self.lean = lean
+
+    def count(self, X: Any) -> dict[str, Counts]:
+        documents = Documents.of(X)
+        return {name: _count(documents, view) for name, view in self._offered(documents).items()}
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        self.fit_blocks(X)
+        return self
+
+    def fit_transform(self, X: Any, y: object = None) -> sparse.csr_matrix:
+        return sparse.hstack(list(self.fit_blocks(X).values()), "csr")
+
+    def transform(self, X: Any) -> sparse.csr_matrix:
+        return sparse.hstack(list(self.blocks(X).values()), "csr")
+
+    def fit_blocks(self, X: Any) -> dict[str, sparse.csr_matrix]:
+        documents, blocks = Documents.of(X), {}
+        self.views_: dict[str, View] = {}
+        self.vocabularies_: dict[str, Vocabulary] = {}
+        for name, view in self._offered(documents).items():
+            counts = _count(documents, view)
+            cut = 2 if view.pieces == "characters" and len(documents) >= _FEW else 1
+            vocabulary = Vocabulary.of(counts, "smooth", cut, np.float32)
+            if len(vocabulary.keys):
+                self.views_[name], self.vocabularies_[name] = view, vocabulary
+                blocks[name] = vocabulary.weigh(counts)
+        if not blocks and self.views != []:
+            raise UnsuitableError("the training documents are all empty")
+        return blocks
+
+    def blocks(self, X: Any) -> dict[str, sparse.csr_matrix]:
+        check_is_fitted(self)
+        documents = Documents.of(X)
+        return {
+            name: self.vocabularies_[name].weigh(_count(documents, view))
+            for name, view in self.views_.items()
+        }
+
+    def telling(self, view: str) -> np.ndarray:
+        """Which of a view's pieces are enough to go on: not punctuation, nor a few letters."""
+        keys = self.vocabularies_[view].keys
+        return np.ones(len(keys), np.float32) if keys.dtype == object else (keys & 1).astype("f4")
+
+    def _offered(self, documents: Documents) -> dict[str, View]:
+        views = {name: View(name) for name in PIECES}
+        for field in documents.fields:
+            if field != "text":
+                views[f"{field} field" if field in (*PIECES, "meaning") else field] = View(
+                    "terms", field
+                )
+        sizes = [len(text[:1000].encode(errors="ignore")) for text in documents[:1000]]
+        if np.median(sizes or 0) > 8 * OPENING or "opening" in (self.views or ()):
+            views["opening"] = View("words", "opening")
+            if self.lean:
+                del views["words"], views["characters"]
+        if self.views is None:
+            return views
+        if set(self.views) - set(views):
+            raise ValueError(f"views must be among {', '.join(views)}; got {self.views!r}")
+        return {name: views[name] for name in self.views}
+
+
+def _count(documents: Documents, view: View) -> Counts:
+    return documents.counts(PIECES[view.pieces], view.field)

@@ -1,0 +1,185 @@
+"""Counts → weighted rows of unit length, over a vocabulary learnt from training documents."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.utils import Tags
+from sklearn.utils.sparsefuncs_fast import inplace_csr_row_normalize_l2
+from sklearn.utils.validation import check_is_fitted
+
+from ppkit.errors import UnsuitableError
+from ppkit.text.documents import OPENING, Documents
+from ppkit.text.pieces import Counts, Terms
+from ppkit.text.words import STOP_WORDS
+
+_SMALL = 100  # with fewer training documents, the frequency cut would leave too few terms
+_IDF = {
+    "ltc": lambda n, df: np.log(n / df),  # paper 1, with 1 + ln tf
+    "tfidf": lambda n, df: np.log(n / df + 0.01),  # paper 2, with tf
+    "smooth": lambda n, df: np.log((n + 1) / (df + 1)) + 1,  # the views', with 1 + ln tf
+}
+
+
+@dataclass(eq=False)
+class Vocabulary:
+    keys: np.ndarray  # sorted
+    idf: np.ndarray
+    weighting: str
+
+    @classmethod
+    def of(cls, counts: Counts, weighting: str, min_df: int, dtype: type = float) -> Self:
+        df = np.bincount(counts.matrix.indices, minlength=len(counts.keys))
+        kept = np.flatnonzero(df >= min_df)
+        kept = kept[np.argsort(counts.keys[kept])]
+        idf = _IDF[weighting](counts.matrix.shape[0], df[kept])
+        return cls(counts.keys[kept], idf.astype(dtype), weighting)
+
+    @cached_property
+    def _index(self) -> pd.Index:
+        return pd.Index(self.keys, dtype=self.keys.dtype)
+
+    def columns(self, keys: np.ndarray) -> np.ndarray:
+        """Each key's column, or −1."""
+        return self._index.get_indexer(pd.Index(keys, dtype=self.keys.dtype)).astype(np.int32)
+
+    def weigh(self, counts: Counts) -> sparse.csr_matrix:
+        matrix = counts.matrix
+        columns = self.columns(counts.keys)[matrix.indices]
+        values = matrix.data.astype(self.idf.dtype)
+        if self.weighting != "tfidf":
+            values = 1 + np.log(values)
+        values *= np.append(self.idf, self.idf.dtype.type(0))[columns]  # unknown pieces weigh 0
+        shape = (matrix.shape[0], len(self.keys))
+        weights = sparse.csr_matrix((values, columns.clip(0), matrix.indptr.copy()), shape)
+        weights.eliminate_zeros()
+        inplace_csr_row_normalize_l2(weights)
+        return weights
+
+
+class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Texts → a sparse matrix of term weights, in rows of unit length.
+
+    Scripts without spaces are divided and English words stemmed, with no language option.
+
+    Parameters
+    ----------
+    weighting : "ltc" (the default, paper 1), (1 + ln tf) · ln(N / df); or "tfidf" (paper 2),
+        tf · ln(N / df + 0.01).
+    min_df : a term must be in this many training documents, 3. "auto" is 1 below 100 documents.
+    stop_words : True (the default) drops English and Chinese words of grammar; or False, or a list.
+    stem : take Porter stems; True.
+
+    Attributes
+    ----------
+    terms_, idf_ : one for each column. `words_` has the commonest real word for each term.
+
+    Examples
+    --------
+    >>> TextVectorizer(min_df=1).fit(["The apples", "no gateway"]).words_.tolist()
+    ['apples', 'gateway', 'no']
+    """
+
+    def __init__(
+        self,
+        weighting: str = "ltc",
+        min_df: int | str = 3,
+        *,
+        stop_words: bool | Collection[str] | None = True,
+        stem: bool = True,
+    ):
+        self.weighting = weighting
+        self.min_df = min_df
+        self.stop_words = stop_words
+        self.stem = stem
+
+    def count(self, X: Any, field: str = "text", opening: int = OPENING) -> Counts:
+        """The step that learns nothing. `Documents` keep its result."""
+        if isinstance(self.stop_words, str):
+            raise ValueError("stop_words must be True, False or a list of words")
+        stop = STOP_WORDS if self.stop_words is True else frozenset(self.stop_words or ())
+        return Documents.of(X).counts(Terms(stop, self.stem), field, opening)
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: Any, y: object = None) -> sparse.csr_matrix:
+        return self.learn(counts := self.count(X)).weigh(counts)
+
+    def transform(self, X: Any) -> sparse.csr_matrix:
+        check_is_fitted(self)
+        return self.weigh(self.count(X))
+
+    def learn(self, counts: Counts) -> Self:
+        if self.weighting not in ("ltc", "tfidf"):
+            raise ValueError(f"weighting must be 'ltc' or 'tfidf', not {self.weighting!r}")
+        cut: Any = self.min_df
+        if cut == "auto":
+            cut = 3 if counts.matrix.shape[0] >= _SMALL else 1
+        if not isinstance(cut, Integral) or cut < 1:
+            raise ValueError(f"min_df must be a whole number of documents, not {self.min_df!r}")
+        vocabulary = Vocabulary.of(counts, self.weighting, int(cut))
+        if not len(vocabulary.keys):
+            raise UnsuitableError(
+                f"no term, stop words aside, is in at least {cut} training documents (min_df)"
+            )
+        self._vocabulary, self.terms_, self.idf_ = vocabulary, vocabulary.keys, vocabulary.idf
+        self.words_ = np.asarray(counts.spellings)[pd.Index(counts.keys).get_indexer(self.terms_)]
+        return self
+
+    def weigh(self, counts: Counts) -> sparse.csr_matrix:
+        return self._vocabulary.weigh(counts).tocsc().tocsr()  # sorts each row in linear time
+
+    def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
+        check_is_fitted(self)
+        return self.terms_.copy()
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+
+class FieldVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Documents in fields → {field: term matrix}, which `GMKLClassifier` takes as named blocks.
+
+    The input is `corpus.frame`, or a list of {field: text}. The first `opening` words, 40, become
+    a further field. Each field gets a copy of `vectorizer`; one with no terms is left out.
+    """
+
+    def __init__(self, vectorizer: TextVectorizer | None = None, opening: int = OPENING):
+        self.vectorizer = vectorizer
+        self.opening = opening
+
+    def count(self, X: Any) -> dict[str, Counts]:
+        documents, vectorizer = Documents.of(X), self.vectorizer or TextVectorizer()
+        names = [*documents.fields, "opening"] if self.opening else documents.fields
+        return {name: vectorizer.count(documents, name, self.opening) for name in names}
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: Any, y: object = None) -> dict[str, sparse.csr_matrix]:
+        self.vectorizers_, fields = {}, self.count(X)
+        for name, counts in fields.items():
+            try:
+                self.vectorizers_[name] = clone(self.vectorizer or TextVectorizer()).learn(counts)
+            except UnsuitableError:
+                if name == "text":
+                    raise
+        return {name: step.weigh(fields[name]) for name, step in self.vectorizers_.items()}
+
+    def transform(self, X: Any) -> dict[str, sparse.csr_matrix]:
+        check_is_fitted(self)
+        fields = self.count(X)
+        if missing := [name for name in self.vectorizers_ if name not in fields]:
+            raise ValueError(f"these documents lack the fields {missing}")
+        return {name: step.weigh(fields[name]) for name, step in self.vectorizers_.items()}
