@@ -3,6 +3,7 @@
 docs/notebooks.md describes each name.
 """
 
+# ruff: noqa: F401
 import json
 from pathlib import Path
 from typing import Any
@@ -11,23 +12,35 @@ import numpy as np
 import pandas as pd
 from IPython import get_ipython
 
-from ppkit.display.style import use_style
-
-__all__ = [
-    *("setup", "about", "stored", "check", "published", "latex"),
-    *("one_fold", "analyze", "f1_scores", "poles", "lyapunov", "hypervolume_ratio"),
-    *("Generation", "Runner", "sharing_work", "sweep", "paper_scores", "table1", "describe_svms"),
-    *("plot_map", "plot_maps", "plot_convergence", "plot_front", "plot_confusion", "plot_sizes"),
-    *(
-        "plot_table1",
-        "plot_weights",
-        "plot_descent",
-        "plot_tree",
-        "dimension_figure",
-        "claim_figure",
-    ),
-    *("Attractor", "Direction", "Landscape", "KernelWeights", "Playground", "Explorer", "Uploads"),
-]
+from ppkit.chaos import lyapunov
+from ppkit.display.explorer import Explorer
+from ppkit.display.figures import (
+    claim_figure,
+    dimension_figure,
+    plot_descent,
+    plot_table1,
+    plot_tree,
+    plot_weights,
+)
+from ppkit.display.form import Uploads
+from ppkit.display.playground import Playground
+from ppkit.display.plots import plot_confusion, plot_convergence, plot_front, plot_map, plot_maps
+from ppkit.display.races import plot_sizes
+from ppkit.display.style import pdf, use_style
+from ppkit.display.widgets import Attractor, Direction, KernelWeights, Landscape
+from ppkit.outputs import latex
+from ppkit.pursuit import sharing_work
+from ppkit.pursuit.archive import hypervolume_ratio
+from ppkit.pursuit.searches import Generation
+from ppkit.studies import published
+from ppkit.studies.atlas import poles
+from ppkit.studies.comparison import sweep
+from ppkit.studies.dataset import one_fold
+from ppkit.studies.kernels import describe_svms
+from ppkit.studies.runner import Runner
+from ppkit.studies.scores import f1_scores, interval
+from ppkit.studies.swarms import paper_scores, table1
+from ppkit.text import analyze
 
 
 def setup() -> None:

@@ -12,6 +12,7 @@ settings.load_profile("seeded")
 
 ROOT = Path(__file__).parents[1]
 PAGES = ROOT / "data/samples/pages"
+SUPPORT = ROOT / "data/samples/support.csv"
 
 
 @pytest.fixture(scope="session")
@@ -28,8 +29,12 @@ def data(comp):
 def posts(data):
     """Training and held-out term matrices, with their labels."""
     split = data.folds(3, 0)[0]
-    train, test, _ = data.weighted(split)
-    return train, data.labels[split.train], test, data.labels[split.test]
+    return data.weighted(split)[:4]
+
+
+@pytest.fixture(scope="session")
+def support():
+    return ppkit.load_corpus(SUPPORT)
 
 
 @pytest.fixture

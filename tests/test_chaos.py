@@ -34,19 +34,27 @@ def test_streams_are_seeded_nearly_uniform_and_fresh(make):
     assert np.mean(first(2, 50_001) == numbers) < 0.001
 
 
-def test_uniform_stream_is_xoshiro():
-    state = np.random.default_rng(3).integers(1, 2**32, (4, 1000), np.uint32)
-    s, expected = [int(word) for word in state[:, 0]], []
-    for _ in range(5):
-        expected.append(((s[0] + s[3]) % 2**32 >> 8) / 2**24)
-        shifted = (s[1] << 9) % 2**32
-        s[2] ^= s[0]
-        s[3] ^= s[1]
-        s[1] ^= s[2]
-        s[0] ^= s[3]
-        s[2] ^= shifted
-        s[3] = (s[3] << 11) % 2**32 | s[3] >> 21
-    assert chaos.uniform_stream(np.random.default_rng(3))(5, 1000)[:, 0].tolist() == expected
+@pytest.mark.parametrize(
+    ("step", "distribution"),
+    [
+        (chaos.MAPS["logistic"], "arcsine"),
+        (chaos.MAPS["chebyshev"], "arcsine"),
+        (chaos.MAPS["tent"], "uniform"),
+        (
+            lambda x: 2 * x if x < 0.5 else 2 * x - 1,
+            "uniform",
+        ),  # for one number, and dies in floats
+    ],
+)
+def test_other_maps_follow_their_rule_and_never_collapse(step, distribution, rng):
+    orbits = chaos.map_stream(rng, step)(3000, 50).astype(float)
+    assert orbits[1:] == pytest.approx(np.vectorize(step)(orbits[:-1]), abs=1e-5)
+    assert stats.kstest(orbits[-500:].ravel(), distribution).statistic < 0.02
+
+
+def test_a_map_that_leaves_the_interval_is_refused(rng):
+    with pytest.raises(ValueError, match=r"\[0, 1\]"):
+        chaos.map_stream(rng, lambda x: 5 * x * (1 - x))
 
 
 def test_a_column_follows_one_orbit_until_it_is_shuffled(rng):

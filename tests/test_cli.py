@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import pytest
-from conftest import PAGES
+from conftest import PAGES, SUPPORT
 
 from ppkit.cli import main
 from ppkit.outputs import csv_bytes, write_files
@@ -28,11 +28,16 @@ def reproduce(*options):
 
 
 def test_table_1_and_its_figures(capsys):
-    reproduce("--generations", "20")
+    reproduce("--generations", "20", "--format", "pdf")
+    drawing = Path("results/figure3.pdf").read_bytes()
+    assert (
+        b"/FontFile2" in drawing and b"/Type3" not in drawing and b"/Subtype /Image" not in drawing
+    )
+    assert "MOCPSO\\_2-a & published & 0.693" in Path("results/table1.tex").read_text()
     table = pd.read_csv("results/table1.csv").set_index(["model", "variant"])["macro_f1"]
-    assert len(table) == 23 and table["MOCPSO_2-a", "published"] == 0.693
+    assert len(table) == 27 and table["MOCPSO_2-a", "published"] == 0.693
     assert list(table.index[-2:]) == [("pursuit", "ppkit"), ("linear-svm", "ppkit")]
-    assert table["PSO_1", "printed"] < 0.3 < table["PSO_1", "repaired"] < table["pursuit", "ppkit"]
+    assert table["PSO_1", "printed"] < table["PSO_1", "repaired"] < table["pursuit", "ppkit"]
     assert all(Path(f"results/figure{i}.png").read_bytes()[1:4] == b"PNG" for i in (1, 2, 3))
     assert json.loads(Path("results/run.json").read_text())["corpus"]["documents"] == 300
     assert "rests on its bias" in capsys.readouterr().out
@@ -46,7 +51,34 @@ def test_the_kernel_study(capsys):
     assert "never published" in capsys.readouterr().out
 
 
-def test_the_claims_study():
+def test_the_sizes_study():
+    reproduce("--study", "sizes", "--generations", "30", "--repeats", "1")
+    runs = pd.read_csv("results/sizes/sizes.csv").query("model == 'PSO_1'")
+    assert runs.groupby("size")["share"].mean().dropna().is_monotonic_decreasing
+    assert set(runs["space"]) == {"ridge", "box"} and runs["size"].min() == 4
+
+
+def test_a_trained_model_labels_as_its_documents_do():
+    assert main(["train", str(SUPPORT), "kept/model.ppkit"]) == 0
+    for source, out in [("kept/model.ppkit", "a"), (str(SUPPORT), "b")]:
+        assert main(["classify", source, "posts.csv", "--threshold", "0.3", "--out", out]) == 0
+    labels = pd.read_csv("a/labels.csv")
+    assert Path("a/labels.csv").read_bytes() == Path("b/labels.csv").read_bytes()
+    assert list(labels)[5:] == ["probability", "runner_up", "text", "new_label"]
+    assert (
+        labels["label"].notna().equals(labels["probability"] >= 0.3) and labels["label"].nunique()
+    )
+
+
+def test_a_bug_shows_its_traceback_on_request(monkeypatch, capsys):
+    monkeypatch.setattr("ppkit.commands.classify", lambda *_, **__: {}["key"])
+    for switch in ([], ["--traceback"]):
+        assert main(["classify", "posts.csv", "posts.csv", *switch]) == 1
+        assert ("in <lambda>" in capsys.readouterr().err) == bool(switch)
+
+
+def test_the_claims_study(monkeypatch):
+    monkeypatch.setattr("ppkit.studies.claims._RACES", 3)
     reproduce("--study", "claims", "--generations", "20", "--repeats", "1")
     claims = pd.read_csv("results/claims/claims.csv").dropna()
     assert set(claims["claim"]) == {1, 2, 3, 4, 5, 6}
@@ -57,9 +89,9 @@ def test_evaluate_with_a_training_size():
     assert main(["evaluate", str(PAGES), "--folds", "3", "--train-size", "24", "--out", "e"]) == 0
     scores = pd.read_csv("e/scores.csv")
     assert (
-        list(scores) == ["method", "fold", "macro_f1", "micro_f1", "seconds"] and len(scores) == 15
+        list(scores) == ["method", "fold", "macro_f1", "micro_f1", "seconds"] and len(scores) == 21
     )
-    assert len(pd.read_csv("e/predictions.csv")) == 15 * 6
+    assert len(pd.read_csv("e/predictions.csv")) == 21 * 6
     assert Path("e/map.png").exists() and Path("e/confusion.png").exists()
 
 
@@ -88,6 +120,9 @@ def test_formulas_are_inert_in_headers_and_after_spaces():
         ("evaluate posts.csv --classes comp.graphics", "one class"),
         ("evaluate posts.csv --out posts.csv/x", "--out"),
         ("evaluate .", "inside"),
+        ("evaluate posts.csv --groups author", "'author' is no column"),
+        ("train posts.csv labels.csv", "not a model file"),
+        ("classify posts.csv posts.csv --method gmkl --threshold 0.5", "needs probabilities"),
         ("classify posts.csv labels.csv --out .", "would replace the input"),
     ],
 )

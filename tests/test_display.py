@@ -1,18 +1,22 @@
+import html
+import os
 import threading
-from datetime import UTC, datetime
 
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import PAGES, ROOT
-from sklearn.datasets import make_blobs
+from conftest import ROOT, SUPPORT
+from matplotlib.font_manager import findfont
+from sklearn.datasets import make_blobs, make_moons
 
 import ppkit
-from ppkit.display import figures, plots, widgets
-from ppkit.display.explorer import DocumentMap, Uploads
+from ppkit.display import figures, plots, style, widgets
+from ppkit.display.explorer import report
+from ppkit.display.form import Uploads
 from ppkit.display.panel import Panel, slider
 from ppkit.display.playground import Playground
+from ppkit.display.recording import SCENES
 from ppkit.display.style import png
 from ppkit.studies.kernels import describe_svms
 
@@ -29,14 +33,27 @@ def test_a_map_draws_each_class_and_its_names_literally(rng):
         points[1::2].tolist(),
     ]
     assert legend(ax) == [r"\$\bad{\$", "_hidden"]
-    assert ax.get_xlabel().index("low") < ax.get_xlabel().index("high")
+    assert [(t.get_position()[0], "high" in t.get_text()) for t in ax.texts[:2]] == [
+        (0, False),
+        (1, True),
+    ]
     assert png(ax.figure)  # as mathematics, the first name would not parse
 
 
-def test_without_a_font_the_classes_are_numbered_and_the_key_given():
+def test_without_a_font_the_classes_are_numbered_and_the_key_given(monkeypatch):
+    monkeypatch.setattr(style, "_installed", lambda: {"DejaVu Sans": findfont("DejaVu Sans")})
     with mpl.rc_context({"font.family": ["DejaVu Sans"]}), pytest.warns(match="1 = 体育, 2 = 游戏"):
         ax = plots.plot_map(np.eye(2), ["体育", "游戏"], [(["球"], ["ball"])])
-    assert legend(ax) == ["class 1", "class 2"] and "球" not in ax.get_xlabel()
+    assert legend(ax) == ["class 1", "class 2"] and "球" not in ax.texts[0].get_text()
+
+
+@pytest.mark.filterwarnings("error")  # such as that of a missing glyph
+def test_any_installed_font_draws_chinese():
+    with mpl.rc_context({"font.family": ["DejaVu Sans"]}):
+        if not (style.can_draw("体") or os.environ.get("CI")):
+            pytest.skip("no CJK font is installed")
+        ax = plots.plot_map(np.eye(2), ["体育", "游戏"], [(["球"], ["ball"])])
+        assert legend(ax) == ["体育", "游戏"] and png(ax.figure) and style.pdf(ax.figure)
 
 
 def test_figure_3_draws_the_means_and_spreads_of_the_folds():
@@ -55,7 +72,7 @@ def test_figure_3_draws_the_means_and_spreads_of_the_folds():
 def test_kernel_and_confusion_plots_draw_their_data():
     X, y = make_blobs(60, centers=3, random_state=0)
     model = ppkit.GMKLClassifier(multiclass="tree").fit(X, y.astype(str))
-    svms = pd.DataFrame(describe_svms(model, y.astype(str)))
+    svms = describe_svms(model, y.astype(str))
     assert np.array_equal(figures.plot_weights(svms).images[0].get_array(), model.weights_)
     assert np.array_equal(figures.plot_descent(svms).lines[1].get_ydata(), model.history_[1])
     texts = sorted(text.get_text() for text in figures.plot_tree(svms).texts)
@@ -96,70 +113,137 @@ def playground(built):
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, {"search": "sa", "index": "pairwise"}, {"space": "box", "from_archive": True}]
+    "settings", [{}, {"search": "sa", "index": "pairwise", "shown": 30}, SCENES["As printed"][0]]
 )
-def test_the_copied_call_repeats_the_run(settings, playground, capsys):
-    exec(playground.set(**settings).call(), {})
-    assert f"'macro_f1': {playground.recording.macro_f1}," in capsys.readouterr().out
+def test_the_copied_call_repeats_the_generation_shown(settings, playground):
+    exec(playground.set(**settings).call(), {"print": (printed := []).append})
+    shown = playground.recording.macro_f1(playground.controls["shown"].value)
+    assert printed[0]["macro_f1"] == pytest.approx(shown, abs=0.006)
 
 
-def test_scrubbing_pinning_and_the_papers_settings(playground):
-    first, lines = playground.recording, len(playground.axes[0].lines)
-    assert playground.set(shown=7).recording is first
-    assert list(playground.axes[1].lines[0].get_ydata()) == first.history[:7]
+@pytest.mark.parametrize("search", ["pso", "cpso"])
+def test_the_swarm_earns_its_score_and_each_fault_costs_it(search, playground):
+    def shares(**settings):
+        playground.buttons["Reset"].click()
+        runs = (playground.set(search=search, random_state=s, **settings) for s in range(5))
+        return np.mean([run.recording.history[[0, -1]] for run in runs], axis=0)
+
+    first, last = shares()
+    assert first < 0.4 and last > 0.85
+    faults = [{"inertia": 0.1}, {"inertia": 1.1}, {"c2": 0.2}, {"n_particles": 4}]
+    for fault in faults + ([{"chaos_a": 0}] if search == "cpso" else []):
+        assert shares(**fault)[1] < last - 0.2, fault
+
+
+def test_each_scene_shows_what_it_says(playground):
+    usual, runs = playground.recording, {}
+    for name, (_, watch) in SCENES.items():
+        playground.buttons[name].click()
+        assert html.escape(watch) in playground.set().status.value
+        runs[name] = playground.recording
+    assert not usual.hints
+    assert (
+        runs["Too little inertia"].spreads[60] < 1
+        and "collapses" in runs["Too little inertia"].hints[0]
+    )
+    assert min(runs["Too much"].spreads) > 25 and "scattered" in runs["Too much"].hints[0]
+    assert runs["No memory"].spreads[60] < usual.spreads[60] / 2
+    assert np.ptp(runs["No leader"].shadows, axis=0).max() < 1e-6
+    assert runs["No leader"].hints == [
+        "No particle ever moves.",
+        "No generation betters the first.",
+    ]
+    assert runs["Chaos off"].history[-1] < 0.7 and "stand still" in runs["Chaos off"].hints[-1]
+    printed = runs["As printed"]
+    assert (
+        np.diff(np.array(printed.shadows)[:, :, 0], axis=0).min() > -1e-4
+        and printed.macro_f1(500) < 0.3
+    )
+    playground.buttons["Reset"].click()
+    assert "No particle" not in playground.set(search="mcpso", c2=0).status.value
+
+
+def test_a_pin_keeps_its_whole_run_and_shares_only_a_like_axis(playground):
+    first = playground.set(shown=7).recording
     playground.buttons["Pin"].click()
+    assert f"Pinned (this run): macro-F1 {first.macro_f1(200):.3f}" in playground.set().status.value
     assert "Pinned (inertia=0.6)" in playground.set(inertia=0.3).status.value
-    assert list(playground.axes[1].lines[0].get_ydata()) == first.history
+    assert list(playground.axes[2].lines[0].get_ydata()) == list(first.history)
+    assert (
+        "not drawn" in playground.set(index="lda").status.value
+        and len(playground.axes[2].lines) == 2
+    )
     playground.buttons["Pin"].click()
-    playground.buttons["Paper's settings"].click()
-    paper = {"space": "box", "from_archive": True, "inertia": 0.6, "n_generations": 500}
-    assert paper.items() <= playground.set().recording.settings.items()
-    assert len(playground.axes[0].lines) == lines
+
+
+def test_idle_controls_are_off_and_a_failure_offers_no_call(playground):
+    def off():
+        return {name for name, control in playground.controls.items() if control.disabled}
+
+    playground.buttons["As printed"].click()
+    assert playground.set().axes[3].get_visible() and off() == {"search_size"}
+    assert (
+        not playground.set(search="ga", n_generations=10).error
+        and not playground.axes[3].get_visible()
+    )
+    assert {"inertia", "chaos_a", "from_archive"} < off()
+    assert (
+        "cannot run" in playground.set(search="exact").status.value and not playground._code.value
+    )
+    with pytest.raises(RuntimeError, match="cannot run"):
+        playground._ipython_display_()  # so that a notebook's test fails too
 
 
 @pytest.mark.parametrize(
-    ("settings", "message"),
-    [
-        ({"chaos_a": 0.1}, "not chaotic"),
-        ({"inertia": 1.1}, "scatters"),
-        ({"c2": 0}, "no leader"),
-        ({"search": "pso", "from_archive": True}, "cannot run: from_archive needs"),
-    ],
+    ("v", "a", "verdict"),
+    [(400, 12.6695, ": chaotic"), (400, 0.1, "stand still"), (400.35, 0.08, "keep changing")],
 )
-def test_settings_that_break_are_explained(settings, message, playground):
-    assert message not in playground.status.value
-    assert message in playground.set(**settings).status.value
+def test_the_attractors_caption_is_true(v, a, verdict):
+    assert verdict in widgets.Attractor().set(v=v, a=a).status.value
+    distinct = len(set(ppkit.zaslavskii(5000, v=v, a=a)[0][-1000:].round(9)))
+    assert (distinct == 1) == (verdict == "stand still") and (distinct == 1 or distinct > 900)
 
 
 def test_the_small_widgets_draw_what_their_controls_say():
-    assert "not chaotic" in widgets.Attractor().set(a=0.1).status.value
     X, y = make_blobs(100, 3, centers=5, random_state=0)
     value = ppkit.projection_index(X[:, 1], y)
     assert f"distance = {value:.3f}" in widgets.Direction(X[:, :2], y).set(angle=90).status.value
     assert len(widgets.Landscape(X, y).set(n_particles=9).axes[0].lines[0].get_xdata()) == 9
-    ball = widgets.KernelWeights().set(w0=0.9).axes[1]
+    ball = widgets.KernelWeights(*make_moons(60, noise=0.15, random_state=0)).set(w0=0.9).axes[1]
     circle, points = ball.patches[0], np.vstack([line.get_xydata() for line in ball.lines])
     assert np.linalg.norm(points - circle.center, axis=1).max() <= circle.radius
     assert np.abs(points[:, 0]).min() == pytest.approx(ball.patches[1].get_width() / 2, rel=1e-2)
 
 
-def test_documents_stay_text_in_the_map_and_the_upload_form():
-    pages, markup = ppkit.load_corpus(PAGES), '<img src=x onerror="alert(1)">'
-    frame = pd.DataFrame(
-        {"id": markup, "text": [markup + t for t in pages.texts], "label": pages.labels}
+def test_a_large_corpus_is_sampled_and_keeps_its_mistakes(support, monkeypatch):
+    monkeypatch.setattr("ppkit.studies.atlas.MOST_DOCUMENTS", 170)
+    result = ppkit.evaluate(support, "gmkl-views", folds=3)
+    assert len(result.atlas.shown) == 170 and set(result.mistakes()["row"]) < set(
+        result.atlas.shown
     )
-    corpus = ppkit.load_corpus(frame.replace("sport", markup))
+    assert "A sample is here: 170 of the 240" in report(result)
+
+
+def upload(box, content, name="a.csv"):
+    box.receive({"name": name, "size": len(content), "offset": 0}, content)
+
+
+def test_the_form_speaks_of_itself_and_drops_stale_results():
     form = Uploads()
+    upload(form.labelled, SUPPORT.read_bytes())
+    assert "240 documents" in form.labelled.status.value  # at once
+    upload(form.new, "甲,乙\n我忘记密码了啊,请帮我取消订单吧\n".encode("gbk"))
+    assert "with the encoding box" in form.new.status.value
+    form.new.encoding.value = "gbk"
+    assert "the text box;" not in form.new.status.value and "--" not in form.new.status.value
+    form.new.text.value = ["乙"]
+    assert "<td>cancel</td>" in form.wait().labels.value and form.result.best in form.labels.value
+    form.method.value = "pursuit"
+    assert "<td>pursuit</td>" in form.wait().labels.value and "<iframe" in form.report.value
 
-    def upload(control, content):
-        file = {"name": "a.csv", "type": "", "size": 0, "last_modified": datetime.now(UTC)}
-        control.value = [file | {"content": memoryview(content)}]
-
-    upload(form.labelled, b"\xff")
-    assert "a.csv is not UTF-8" in form.report.value
-    upload(form.labelled, frame.replace("sport", markup).to_csv().encode())
-    upload(form.new, b"text\nthe coach and players of the cup match\n")
-    picture = DocumentMap(corpus, ppkit.evaluate(corpus, "linear-svm")).html
-    assert picture.count('type="radio"') == 6
-    for page in (picture, form.report.value, form.labels.value):
-        assert "<img src=x" not in page and "&lt;img src=x" in page
+    form.labelled.receive({"name": "big.csv", "size": 10**10, "offset": 0}, b"x")
+    assert "too large" in form.labelled.status.value
+    assert not form.wait().report.value and "Download" not in form.labels.value
+    form.labelled.path.value = str(SUPPORT)
+    form.stop.click()
+    assert "Stopped" in form.wait().status.value and not form.report.value and form.result is None

@@ -1,4 +1,5 @@
 import itertools
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,15 +10,18 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_iris, make_moons
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import f1_score
+from sklearn.metrics.pairwise import sigmoid_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import ppkit
 from ppkit import GMKLClassifier
-from ppkit.mkl import TooLargeError
+from ppkit.errors import UnsuitableError
 from ppkit.mkl.bound import Mixture, project_on_simplex
 from ppkit.mkl.kernels import Gaussians, Linear
+from ppkit.mkl.primal import linear_svms
 from ppkit.mkl.smo import maximise
 
 X, y = make_moons(40, noise=0.2, random_state=0)
@@ -31,7 +35,7 @@ def kernel(A, B, theta=THETA):
 
 @pytest.fixture
 def mixture():
-    return Mixture([Gaussians(X, SIGMAS), Linear(X)], C)
+    return Mixture([Gaussians(SIGMAS).on(X), Linear().on(X)], C)
 
 
 @parametrize_with_checks([GMKLClassifier(), GMKLClassifier(multiclass="tree", linear=True, C=10)])
@@ -74,7 +78,7 @@ def test_the_table_of_gaussians_is_as_exact_as_float32(scale, rng):
         rng.normal(size=(60, 2)) * scale * np.geomspace(0.01, 10, 60)[:, None],
         np.zeros((60, 60), "f4"),
     )
-    Gaussians(points, SIGMAS).add_to(K, THETA[:3], slice(None))
+    Gaussians(SIGMAS).on(points).add_to(K, THETA[:3], slice(None))
     assert pytest.approx(kernel(points, points, [*THETA[:3], 0]), abs=3e-7) == K + 0.6
 
 
@@ -96,7 +100,7 @@ def test_gradient_matches_finite_differences(mixture):
 
 
 def test_descent_never_rises_and_ends_at_the_minimum_of_a_grid():
-    mixture = Mixture([Gaussians(X, SIGMAS)], C)
+    mixture = Mixture([Gaussians(SIGMAS).on(X)], C)
     steps = list(mixture.descend(SIGNS))
     bounds = [step.bound for step in steps]
     grid = [np.array([i, j, 25 - i - j]) / 25 for i in range(26) for j in range(26 - i)]
@@ -172,7 +176,7 @@ def test_grid_search_and_the_field_pipeline():
 
 
 def test_too_many_documents_are_refused_with_an_alternative():
-    with pytest.raises(TooLargeError, match="20,000.*projection pursuit"):
+    with pytest.raises(UnsuitableError, match="20,000.*projection pursuit"):
         GMKLClassifier().fit(np.ones((20_001, 1)), np.arange(20_001) % 2)
 
 
@@ -182,3 +186,64 @@ def test_too_many_documents_are_refused_with_an_alternative():
 def test_bad_settings_are_named(bad):
     with pytest.raises(ValueError, match=next(iter(bad))):
         GMKLClassifier(**bad).fit(X, y)
+
+
+def test_default_widths_follow_the_scale_and_are_the_papers_for_unit_rows(posts):
+    table, species = load_iris(return_X_y=True)
+    for scale in (1e-3, 1, 1e3):
+        model = GMKLClassifier().fit(scale * table[::2], species[::2])
+        assert model.score(scale * table[1::2], species[1::2]) > 0.93
+    names = GMKLClassifier().fit(posts[0][::9], posts[1][::9]).kernel_names_
+    assert names == [f"σ={sigma}" for sigma in (0.5, 1, 2, 5, 7, 10, 12, 15, 17, 20)]
+
+
+def test_class_weights_find_a_rare_class(posts):
+    train, labels, test, truth = posts
+    rare = labels == "comp.windows.x"
+    rows = np.r_[np.flatnonzero(rare)[:20], np.flatnonzero(~rare)]
+    plain, balanced = (
+        f1_score(
+            truth == "comp.windows.x",
+            GMKLClassifier(class_weight=weight).fit(train[rows], rare[rows]).predict(test),
+        )
+        for weight in (None, "balanced")
+    )
+    assert balanced > plain + 0.15
+
+
+def test_tiny_classes_are_not_memorised(support):
+    rows = np.arange(len(support)) % 4 > 0
+    terms = ppkit.TextVectorizer(min_df=1).fit(support.take(rows).texts).transform(support.texts)
+    gmkl, peer = (m.fit(terms[rows], support.labels[rows]) for m in (GMKLClassifier(), LinearSVC()))
+    assert not gmkl.weights_[:, 0].any()
+    new = terms[~rows], support.labels[~rows]
+    assert gmkl.score(*new) > peer.score(*new) - 0.02
+
+
+def test_an_indefinite_kernel_is_refused_by_name():
+    with pytest.raises(ValueError, match="sigmoid_kernel is not positive"):
+        GMKLClassifier(kernels=[partial(sigmoid_kernel, gamma=0.01)]).fit(
+            *load_iris(return_X_y=True)
+        )
+
+
+def test_a_margin_that_cannot_exist_ends_in_a_warning():
+    with pytest.warns(ConvergenceWarning):
+        assert GMKLClassifier(C=1e12).fit(np.r_[X, X], np.r_[y, 1 - y]).n_iter_[0] == 1
+
+
+def test_a_linear_kernels_attributes_are_as_in_svc():
+    model = GMKLClassifier(sigmas=(), linear=True).fit(X + 7, y)
+    by_hand = (X + 7) @ model.support_vectors_.T @ model.dual_coef_[0] + model.intercept_[0]
+    assert by_hand == pytest.approx(model.decision_function(X + 7))
+    assert by_hand == pytest.approx(model.fit(X, y).decision_function(X), abs=1e-2)
+
+
+def test_the_linear_solver_matches_liblinear(posts, rng):
+    train, signs = posts[0], np.where(posts[1] == posts[1][0], 1.0, -1.0)
+    scales, C = rng.random(train.shape[1]), rng.integers(3, size=len(signs)) * 2.0
+    duals = np.zeros((1, len(signs)))
+    weights, bias = linear_svms(train.astype("f4"), signs[None], C, scales, duals, 1e-4)
+    scaled = train.multiply(np.sqrt(scales)).tocsr()
+    peer = LinearSVC(tol=1e-8).fit(scaled[C > 0], signs[C > 0], C[C > 0] / 2)
+    assert train @ weights[:, 0] + bias == pytest.approx(peer.decision_function(scaled), abs=2e-3)

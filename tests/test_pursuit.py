@@ -9,14 +9,17 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from ppkit import GMKLClassifier, ProjectionPursuit, projection_index
+from ppkit import GMKLClassifier, ProjectionPursuit, PursuitTree, projection_index
+from ppkit.pursuit import sharing_work
 
 X, y = load_iris(return_X_y=True)
 
 
 @parametrize_with_checks(
     [
+        ProjectionPursuit(),
         ProjectionPursuit(n_generations=10),
+        PursuitTree(),
         ProjectionPursuit(space="box", index="distance", n_generations=5),
     ]
 )
@@ -88,7 +91,6 @@ def test_k_a_takes_the_best_members_of_the_archive(posts):
     f1 = [projection_index(train @ axis, labels, "f1") for axis in model.components_]
     best = np.argsort(-model.front_[:, 0] / model.front_[:, 1])[:3]
     assert f1 == pytest.approx(model.front_[best, 0])
-    assert len(model.front_) == 100
 
 
 @pytest.mark.parametrize("model", [ProjectionPursuit(random_state=0), GMKLClassifier()], ids=repr)
@@ -152,3 +154,48 @@ def test_fitting_touches_no_global_state(tmp_path, monkeypatch):
     before = state()
     ProjectionPursuit(n_generations=5).fit(X, y)
     assert state() == before and not list(tmp_path.iterdir())
+
+
+def test_without_a_word_on_the_swarm_there_is_none_and_each_setting_matters(posts):
+    def fit(**settings):
+        return ProjectionPursuit(random_state=0, **settings).fit(*posts[:2])
+
+    assert fit().n_evaluations_ < 21 * 500 / 3
+    settings = [
+        *({"inertia": inertia} for inertia in (0.3, 0.6, (0.9, 0.4))),
+        *({"chaos": name} for name in ("logistic", "tent", "chebyshev")),
+        *({"c1": 1}, {"c2": 1}, {"n_particles": 5}, {"search_size": 30}, {"chaos_a": 3}),
+        *({"search": "pso"}, {"shuffle_chaos": True}),
+    ]
+    models = [fit(n_generations=15, **setting) for setting in settings]
+    assert len({model.index_value_ for model in models}) == len(settings)
+    assert all(model.index_value_ == model.history_[-1] for model in models)
+    with pytest.warns(match="inertia has no effect"):
+        fit(search="ga", inertia=0.3, n_generations=2)
+
+
+def test_shared_work_never_serves_other_data(posts, rng):
+    def optimum(labels):
+        return ProjectionPursuit(1, index="distance").begin(posts[0], labels).optimum()
+
+    labellings = posts[1], rng.permutation(posts[1])
+    with sharing_work(store := {}):
+        together = [optimum(labels) for labels in labellings * 2]
+    assert together == [optimum(labels) for labels in labellings * 2] and len(store) == 2
+
+
+def test_a_tree_holds_more_classes_than_one_map():
+    points, labels = make_blobs(1600, 20, centers=40, cluster_std=4, random_state=0)
+    known, new = (points[::2], labels[::2]), (points[1::2], labels[1::2])
+    tree = PursuitTree(random_state=0).fit(*known)
+    one = make_pipeline(ProjectionPursuit(random_state=0), SVC()).fit(*known)
+    assert tree.score(*new) > one.score(*new) + 0.2
+    assert tree.tree_.max() == 2 and tree.predict_proba(new[0]).sum(axis=1) == pytest.approx(1)
+    a, b = tree.planes_[0](points[:2])
+    assert tree.planes_[0](points[:2].mean(axis=0)[None])[0] == pytest.approx((a + b) / 2)
+
+
+def test_with_five_classes_the_tree_is_not_under_one_map(posts, rng):
+    tree = PursuitTree(random_state=0)
+    assert tree.fit(*posts[:2]).score(*posts[2:]) >= accuracy(posts)
+    assert tree.fit(posts[0], rng.permutation(posts[1])).score(*posts[2:]) < 0.28

@@ -3,12 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.linalg import eigh
+from scipy.stats import entropy
 from sklearn.datasets import load_wine
 
 from ppkit import ProjectionPursuit, chaos, projection_index
+from ppkit.pursuit import sharing_work
 from ppkit.pursuit.archive import hypervolume_ratio
-from ppkit.pursuit.gradient import _softmax_loss
 from ppkit.pursuit.indices import INDICES
+from ppkit.pursuit.refine import _softmax_loss, term_freedom
 from ppkit.pursuit.searches import SEARCHES
 
 
@@ -18,25 +20,106 @@ def scatters(X, y):
     return (centres - X.mean(axis=0)).T @ (centres - X.mean(axis=0)), residuals.T @ residuals
 
 
-@pytest.fixture(scope="module")
-def spaces():
-    return {}
+BUILT_IN = [name for name in SEARCHES if name not in ("exact", "random")]
 
 
-@pytest.mark.parametrize("search", SEARCHES)
-def test_search_nears_the_exact_optimum_and_front_on_text(search, posts, spaces):
-    runs = [
-        ProjectionPursuit(1, index="distance", search=search, random_state=seed).begin(
-            *posts[:2], spaces
+@pytest.fixture(scope="module", autouse=True)
+def shared_spaces():
+    with sharing_work():
+        yield
+
+
+def watch(posts, k=1, **settings):
+    run = ProjectionPursuit(k, index="distance", **settings).begin(*posts[:2])
+    return run, list(run)
+
+
+@pytest.mark.parametrize("search", BUILT_IN)
+def test_a_search_starts_cold_and_beats_random_search(search, posts):
+    def shares(search):
+        runs = [watch(posts, search=search, random_state=seed) for seed in range(5)]
+        return (
+            np.median([[s[0].score, s[-1].score] for _, s in runs], axis=0) / runs[0][0].optimum()
         )
-        for seed in range(5)
-    ]
-    ends = [list(run)[-1] for run in runs]
-    ratios = [end.score / runs[0].optimum() for end in ends]
-    assert 0.97 <= np.median(ratios) <= max(ratios) <= 1 + 1e-9
-    if ends[0].archive:
-        exact = runs[0].swarm.space.exact_front()
-        assert 0.93 < np.median([hypervolume_ratio(e.archive.objectives, exact) for e in ends]) <= 1
+
+    first, last = shares(search)
+    assert first < 0.75 and max(0.95, shares("random")[1]) < last <= 1 + 1e-9
+
+
+def test_the_archive_nears_the_exact_front_which_is_an_eigenproblem(posts):
+    run, states = watch(posts, search="mopso", random_state=0)
+    space = run.swarm.space
+    spread, gram = space.centres @ space.centres.T, space.basis @ space.basis.T
+    mus = np.r_[0, np.geomspace(1e-3, 1e6, 400)] * np.linalg.norm(spread, 2)
+    best = np.array([eigh(spread - mu * np.eye(16), gram)[1][:, -1] for mu in mus])
+    best = (best / np.linalg.norm(best, axis=1, keepdims=True))[:, None]
+    exact = space.exact_front()
+    assert hypervolume_ratio(space.objectives(best, space.moments(best)), exact) == pytest.approx(
+        1, abs=0.005
+    )
+    first, last = (hypervolume_ratio(states[i].archive.objectives, exact) for i in (0, -1))
+    assert first + 0.3 < last and 0.8 < last <= 1
+
+
+@pytest.mark.parametrize("size", [4, 9, 100])
+def test_a_space_of_any_size_holds_the_same_optimum(size, posts):
+    run, _ = watch(posts, search_size=size, n_generations=1)
+    assert run.swarm.space.size == size
+    assert run.optimum() == pytest.approx(watch(posts, n_generations=1)[0].optimum(), rel=1e-6)
+
+
+def test_too_much_inertia_scatters_the_swarm_and_too_little_freezes_it(posts):
+    def last_step(inertia):
+        states = watch(posts, search_size=100, inertia=inertia, n_generations=200, random_state=0)[
+            1
+        ]
+        return np.linalg.norm(states[-1].positions - states[-2].positions, axis=2).mean()
+
+    assert last_step(0.1) < 0.001 and last_step(1.2) > 0.5
+
+
+def test_inertia_falls_from_its_first_value_to_its_last(posts):
+    run = ProjectionPursuit(inertia=(0.9, 0.4), n_generations=7).begin(*posts[:2])
+    assert [run.swarm.inertia for _ in run][:6] == pytest.approx([0.9, 0.8, 0.7, 0.6, 0.5, 0.4])
+
+
+@pytest.mark.parametrize("settings", [{}, {"chaos": "tent"}, {"from_archive": True}])
+def test_a_users_search_gets_the_same_problem_as_a_built_in_one(settings, posts):
+    named, by_hand = (
+        ProjectionPursuit(search=search, n_generations=20, random_state=0, **settings).fit(
+            *posts[:2]
+        )
+        for search in ("mopso", lambda swarm: SEARCHES["mopso"](swarm))
+    )
+    assert np.array_equal(named.components_, by_hand.components_)
+    assert by_hand.n_evaluations_ == 420
+
+
+def test_a_users_search_with_no_archive_serves_k_a_within_its_budget(posts):
+    def twice(swarm):
+        for state in SEARCHES["pso"](swarm):
+            swarm.score(state.positions)
+            yield state
+
+    model = ProjectionPursuit(3, search=twice, from_archive=True, n_evaluations=500, random_state=0)
+    assert model.fit(*posts[:2]).n_evaluations_ == 462 and len(model.history_) == 11
+    assert np.linalg.matrix_rank(model.components_) == 3 and len(model.front_) >= 3
+
+
+def test_mcpso_is_four_swarms_of_which_the_master_also_follows_the_slaves(posts):
+    run, states = watch(
+        posts, search="mcpso", space="box", n_particles=8, n_generations=2, random_state=0
+    )
+    x, scores = states[0].positions, run.swarm.score(states[0].positions)
+    fresh = (
+        ProjectionPursuit(1, search="mcpso", space="box", random_state=0).begin(*posts[:2]).swarm
+    )
+    leaders = [max((i % 4, i % 4 + 4), key=scores.__getitem__) for i in range(8)]
+    best_slave = max(leaders[1:4], key=scores.__getitem__)
+    v = np.zeros_like(x)
+    v[::4] = 0.8 * fresh.random(x[::4]) * (x[best_slave] - x[::4])
+    v += 1.7 * fresh.stream(2, x.size)[1].reshape(x.shape) * (x[leaders] - x)
+    assert states[1].positions == pytest.approx((x + v.clip(0, 1)).clip(0, 1), abs=1e-6)
 
 
 def test_the_small_space_holds_the_optimum_of_the_full_one(posts):
@@ -106,8 +189,8 @@ def test_box_scores_more_particles_than_one_pass_holds(index, posts):
 
 
 @pytest.mark.parametrize("space", ["box", "ridge"])
-@pytest.mark.parametrize("search", SEARCHES)
-def test_every_search_spends_the_same_budget_and_improves(search, space, posts):
+@pytest.mark.parametrize("search", [*BUILT_IN, "random"])
+def test_every_search_spends_the_same_budget(search, space, posts):
     calls = []
 
     def index(Z, y):
@@ -119,14 +202,15 @@ def test_every_search_spends_the_same_budget_and_improves(search, space, posts):
         *posts[:2]
     )
     assert calls == [(len(posts[1]), 1)] * 200
-    # As printed, a swarm may never better its first generation.
-    assert model.history_.max() > model.history_[0] or (space == "box" and "pso" in search)
+    assert model.n_evaluations_ == 200
+    found = projection_index(posts[0] @ model.components_.T, posts[1])
+    assert model.index_value_ == pytest.approx(found, rel=1e-4)
 
 
-def test_chaos_is_the_only_difference_between_pso_and_cpso(posts, spaces):
+def test_chaos_is_the_only_difference_between_pso_and_cpso(posts):
     def history(search, stream=None):
         run = ProjectionPursuit(index="lda", search=search, n_generations=20, random_state=0)
-        run = run.begin(*posts[:2], spaces)
+        run = run.begin(*posts[:2])
         if stream:
             run.swarm = replace(run.swarm, stream=stream(np.random.default_rng(0)))
         return [state.score for state in run]
@@ -141,3 +225,14 @@ def test_refinement_gradient_matches_finite_differences(posts, rng):
     point, nudge = rng.normal(size=(2, 2 * d + 15))
     rise = loss(point + 1e-6 * nudge)[0] - loss(point - 1e-6 * nudge)[0]
     assert loss(point)[1] @ nudge == pytest.approx(rise / 2e-6, rel=1e-5)
+
+
+def test_term_freedom_is_the_root_of_a_divergence(posts):
+    X, codes = posts[0].toarray(), np.unique(posts[1], return_inverse=True)[1]
+    shares = np.array([X[codes == c].mean(axis=0) for c in range(5)]) * len(X) / 5 + 0.1
+    divergence = entropy(shares, np.ones((5, 1)))
+    freedom = term_freedom(posts[0], codes)
+    assert freedom == pytest.approx(
+        np.sqrt(divergence) * freedom[0] / np.sqrt(divergence[0]), abs=0.01
+    )
+    assert np.sum((X * freedom) ** 2) == pytest.approx(np.sum(X**2))

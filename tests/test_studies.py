@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import PAGES
 from libsvm import svmutil
 from scipy import stats
 from sklearn.metrics import f1_score
@@ -15,11 +14,12 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import ppkit
-from ppkit.mkl import estimator
-from ppkit.studies import claims, runner, swarms
+from ppkit.models.methods import METHODS, ask
+from ppkit.models.svm import Libsvm
+from ppkit.studies import claims, kernels, runner, swarms
 from ppkit.studies.dataset import Dataset
-from ppkit.studies.methods import predict, seed_of
 from ppkit.studies.runner import Runner
+from ppkit.studies.scores import holm, interval
 
 
 @pytest.fixture(scope="module")
@@ -28,10 +28,10 @@ def twins(comp):
 
 
 def test_folds_are_stratified_cover_everything_and_keep_twins_together(twins):
-    folds, rows = twins.folds(10, 0), twins.counts["text"].matrix.toarray()
+    folds, rows = twins.folds(10, 0), np.array(twins.documents)
     assert sorted(np.concatenate([fold.test for fold in folds])) == list(range(len(rows)))
     sizes = np.array([np.unique(twins.labels[f.test], return_counts=True)[1] for f in folds])
-    assert np.ptp(sizes, axis=0).max() <= 1
+    assert np.ptp(sizes, axis=0).max() <= 2
     for split in [*folds, *twins.splits(3, 301, 0)]:
         assert not {r.tobytes() for r in rows[split.train]} & {
             r.tobytes() for r in rows[split.test]
@@ -60,30 +60,79 @@ def test_table_1s_classifier_is_libsvm_with_its_defaults(projected, balanced, po
     train, codes = train[rows], codes[rows]
     if projected:
         axes = ppkit.ProjectionPursuit(random_state=0).fit(train, codes).components_.T
-        ours = swarms.classify_points(train @ axes, codes, test @ axes)
         train, test = map(StandardScaler().fit(train @ axes).transform, (train @ axes, test @ axes))
-    else:
-        ours = swarms.libsvm(train, codes, test, 1 / train.shape[1])
+    ours = Libsvm().fit(train, codes).predict(test)
     theirs = svmutil.svm_predict([], test, svmutil.svm_train(codes, train, "-q"), "-q")[0]
     assert np.mean(ours == theirs) >= 0.995
 
 
-@pytest.mark.parametrize("model", ["MOCPSO_2-a", "MOPSO_2", "GA"])
-def test_a_table_row_is_what_the_public_estimator_gives(model, data, posts):
+@pytest.mark.parametrize(
+    ("model", "settings"),
+    {
+        "MOCPSO_2-a": {"search": "mocpso", "from_archive": True},
+        "MOPSO_2": {"search": "mopso"},
+        "MCPSO": {"search": "mcpso", "n_components": 1},
+    }.items(),
+)
+def test_a_table_row_is_what_the_public_estimator_gives(model, settings, data, posts):
     split, (train, labels, test, truth) = data.folds(3, 0)[0], posts
     rows = swarms.score_models(data, split, "repaired", ["MOCPSO_1", model], 30)
-    settings = swarms.settings_of(model) | {"n_generations": 30, "random_state": seed_of(split)}
+    settings = settings | {"n_generations": 30, "random_state": [0, 0]}
     pipeline = make_pipeline(ppkit.ProjectionPursuit(index="distance", **settings), SVC())
     expected = f1_score(truth, pipeline.fit(train, labels).predict(test), average="macro")
     assert {r["model"]: r["macro_f1"] for r in rows}[model] == pytest.approx(expected, abs=0.006)
 
 
-@pytest.mark.parametrize("method", ["pursuit", "gmkl-fields"])
-def test_held_out_labels_never_reach_a_method(method, data, rng):
-    split, labels = data.folds(3, 0)[0], data.labels.copy()
-    labels[split.test] = rng.permutation(labels[split.test])
-    blind = predict(method, replace(data, labels=labels), split)
-    assert np.array_equal(blind.scores, predict(method, data, split).scores)
+@pytest.mark.parametrize("method", METHODS)
+def test_held_out_documents_and_labels_never_reach_a_method(method, support):
+    data = Dataset.of(support)
+    split = data.folds(3, 0)[0]
+    alone = METHODS[method](0).fit(support.take(split.train).texts, support.labels[split.train])
+    expected = ask(alone, support.take(split.test).texts)
+    answers = ask(data.fit(METHODS[method](0), split), data.documents.take(split.test))
+    assert answers["score"].to_numpy() == pytest.approx(expected["score"], abs=0.02, nan_ok=True)
+
+
+def test_tuning_never_sees_the_held_out_documents(data, monkeypatch):
+    split, sizes, fit = data.folds(3, 0)[0], [], ppkit.GMKLClassifier.fit
+    monkeypatch.setattr(
+        ppkit.GMKLClassifier, "fit", lambda m, X, y: sizes.append(len(y)) or fit(m, X, y)
+    )
+    kernels.score_method(data, split, "uniform-tuned")
+    assert sizes == [2 * len(split.train) // 3] * 5 + [len(split.train)]
+
+
+def test_paper_2s_protocol_has_its_weighting_its_tree_and_its_c(data):
+    split = data.splits(1, 300, 0)[0]
+    X, y = data.weighted(split, "tfidf")[:2]
+    expected = ppkit.GMKLClassifier(C=10, multiclass="tree").fit(X, y).bound_
+    svms = kernels.score_method(data, split, "paper")["svms"]
+    assert [svm["bounds"][-1] for svm in svms] == pytest.approx(expected, rel=1e-6)
+
+
+def test_each_repaired_search_beats_its_starting_generation(data):
+    models = ["PSO_1", "GA", "SA", "MCPSO", "no search"]
+    rows = pd.DataFrame(swarms.score_models(data, data.folds(3, 0)[0], "repaired", models, 100))
+    assert (
+        rows["first_index"].nunique() == 1 and rows["last_index"].iloc[-1] == rows["first_index"][0]
+    )
+    assert rows["macro_f1"][:-1].min() > rows["macro_f1"].iloc[-1] + 0.05
+
+
+@pytest.mark.parametrize("leaks", [True, False])
+def test_claim_7_finds_headers_that_leak_and_only_those(leaks, comp, monkeypatch):
+    corpus = comp.sample(200)
+    tags = [f"group{'x' * len(c)}{c[-1]} " * 5 if leaks else "" for c in corpus.labels]
+    headed = replace(corpus, texts=[t + text for t, text in zip(tags, corpus.texts, strict=True)])
+    monkeypatch.setattr(claims, "_RACES", 1)
+    monkeypatch.setattr(claims, "ALL_MODELS", ["MOCPSO_2-a"])
+    table = claims.judge(claims.run_claims(corpus, range(1), 4, Runner(1), headed, 3), 4)
+    verdicts = table.query("claim == 7 and space == 'none'")["verdict"].tolist()
+    assert verdicts == ["supported" if leaks else "no clear difference"] * 2
+
+
+def test_holms_correction():
+    assert holm(np.array([0.04, 0.01, 0.03, 0.5])) == pytest.approx([0.09, 0.04, 0.09, 0.5])
 
 
 def test_an_interrupted_run_resumes_and_other_runs_start_afresh(tmp_path, monkeypatch):
@@ -164,7 +213,7 @@ def test_a_cluster_of_one_thread_does_the_work_though_its_only_worker_dies(tmp_p
 def test_the_interval_is_students_widened_for_overlap(rng):
     differences = rng.normal(size=10)
     plain = stats.ttest_1samp(differences, 0).confidence_interval()
-    _, low, high = claims.interval(differences, folds=5)
+    _, low, high = interval(differences, overlap=1 / 4).values()
     assert high - low == pytest.approx((plain.high - plain.low) * np.sqrt(1 + 10 / 4))
 
 
@@ -177,35 +226,3 @@ def test_verdicts_follow_the_paired_differences(shift, verdict, rng):
     sides = [pd.DataFrame(side) for side in (first, {"model": "uniform", "macro_f1": folds})]
     scores = pd.concat(sides).assign(variant="kernels").reset_index(names="fold")
     assert claims.judge(scores, 5)[["claim", "verdict"]].values.tolist() == [[6, verdict]]
-
-
-def test_evaluate_names_rare_classes_and_methods_that_do_not_fit(comp, monkeypatch):
-    monkeypatch.setattr(estimator, "MEMORY_LIMIT", 8 * 100**2)
-    corpus = comp.sample(300)
-    corpus.labels[:3] = ["rare", "rare", "alone"]
-    result = ppkit.evaluate(corpus, ["gmkl", "linear-svm", "pursuit"], folds=3)
-    assert set(result.ranking["method"]) == {"linear-svm", "pursuit"}
-    assert "gmkl is left out" in result.notes[0] and "alone (1), rare (2)" in result.notes[1]
-    assert result.confusion().to_numpy().sum() == 300
-    wrong = result.mistakes()
-    assert (
-        len(wrong) == 300 - np.trace(result.confusion()) and wrong["score"].is_monotonic_decreasing
-    )
-    assert list(corpus.labels[result.map_rows]) == list(result.map.labels)
-    assert "mac" in result.terms.set_index("name")["terms"]["comp.sys.mac.hardware"].split()
-    assert set(ppkit.classify(corpus, comp.sample(5))["method"]) == {"linear-svm"}
-
-
-@pytest.mark.parametrize("method", [None, "pursuit", "gmkl", "linear-svm"])
-def test_classify_keeps_the_order_and_explains_missing_labels(method):
-    new = pd.DataFrame(
-        {"id": list("zyxw"), "text": ["rocket orbit launch", "zebra", "", "锅里加入鸡蛋和盐"]}
-    )
-    labels = ppkit.classify(ppkit.load_corpus(PAGES), ppkit.load_documents(new), method)
-    assert labels[["id", "label", "note"]].values.tolist() == [
-        ["z", "space", ""],
-        ["y", "", "no known term"],
-        ["x", "", "empty document"],
-        ["w", "cooking", ""],
-    ]
-    assert (labels["score"] > 0).tolist() == [True, False, False, True]

@@ -5,10 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from nltk.stem.porter import PorterStemmer
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
+from sklearn.feature_extraction.text import CountVectorizer
 
 from ppkit import FieldVectorizer, TextVectorizer
-from ppkit.text import analyze, count_terms, term_of
+from ppkit.text import Documents, analyze
+from ppkit.text.pieces import Terms
+from ppkit.text.words import STOP_WORDS, term_of
 
 TEXTS = ["cats cat dog", "dog bird", "cat dog dogs dog", "fish"]
 
@@ -22,6 +24,9 @@ TEXTS = ["cats cat dog", "dog bird", "cat dog dogs dog", "fish"]
         ("Größe Привет λόγος हिन्दी", ["größe", "привет", "λόγος", "हिन्दी"]),
         ("hy\u00adphen dogs’—tail", ["hyphen", "dog", "tail"]),
         ("猫", ["猫"]),
+        ("Where is the top bill? Not on fire", ["where", "top", "bill", "not", "fire"]),
+        ("这个不好", ["不好"]),
+        ("กินข้าว", ["กิน", "นข้", "ข้า", "าว"]),
     ],
 )
 def test_terms(text, terms):
@@ -30,7 +35,7 @@ def test_terms(text, terms):
 
 def test_skipping_the_stemmer_changes_no_stem(comp):
     stem = PorterStemmer(PorterStemmer.ORIGINAL_ALGORITHM).stem
-    words = set(" ".join(comp.texts).split()) - ENGLISH_STOP_WORDS
+    words = set(" ".join(comp.texts).split()) - STOP_WORDS
     words = {word for word in words if len(word) > 1}  # Porter would strip "s" to nothing
     words |= {"hopeful", "homologou", "activiti", "valenci", "radicalli", "communism", "controll"}
     assert {word: term_of(word) for word in words} == {word: stem(word) for word in words}
@@ -40,9 +45,9 @@ def test_skipping_the_stemmer_changes_no_stem(comp):
 def test_counts_equal_scikit_learns_with_the_same_analyser(texts):
     texts = [*texts, "word"]
     peer = CountVectorizer(analyzer=analyze)
-    expected, (matrix, terms) = peer.fit_transform(texts), count_terms(texts)
-    assert list(terms) == list(peer.get_feature_names_out())
-    assert (matrix != expected).nnz == 0
+    expected, (matrix, terms, _) = peer.fit_transform(texts), Documents.of(texts).counts(Terms())
+    assert sorted(terms) == list(peer.get_feature_names_out())
+    assert (matrix[:, np.argsort(terms)] != expected).nnz == 0
 
 
 @pytest.mark.parametrize(
@@ -66,8 +71,7 @@ def test_weights_follow_the_papers(weighting, first_row):
 def test_a_fold_is_weighted_as_if_only_its_training_texts_existed(comp, data):
     split, texts = data.folds(3, 0)[1], np.array(comp.sample(1200).texts, dtype=object)
     vectorizer = TextVectorizer().fit(texts[split.train])
-    _, test, terms = data.weighted(split)
-    assert list(terms) == list(vectorizer.get_feature_names_out())
+    test = data.weighted(split).X_new
     assert abs(test - vectorizer.transform(texts[split.test])).max() < 1e-12
 
 
@@ -94,4 +98,20 @@ def test_fields_get_their_own_vocabulary_and_an_empty_one_is_left_out():
         "opening": ["green", "red"],
     }
     with pytest.raises(ValueError, match="lack the fields"):
-        fields.transform([{"title": "red"}])
+        fields.fit([{"text": "red", "title": "red"}]).transform(["red"])
+
+
+def test_stop_words_and_stems_can_be_switched_off_and_real_words_are_kept():
+    texts = ["the gateways", "a gateway", "gateways"]
+    assert list(TextVectorizer(min_df=1).fit(texts).words_) == ["gateways"]
+    plain = TextVectorizer(min_df=1, stop_words=False, stem=False).fit(texts)
+    assert list(plain.terms_) == ["a", "gateway", "gateways", "the"]
+
+
+def test_a_corpus_is_counted_once_for_all_its_parts(monkeypatch):
+    calls, count = [], Terms.count
+    monkeypatch.setattr(Terms, "count", lambda self, texts: calls.append(1) or count(self, texts))
+    documents = Documents.of(TEXTS)
+    vectorizer = TextVectorizer(min_df=1).fit(documents.take(np.array([0, 1])))
+    assert vectorizer.transform(documents.take(np.array([3, 2])).take(np.array([0]))).nnz == 0
+    assert len(calls) == 1 and "fish" not in vectorizer.terms_

@@ -23,6 +23,7 @@ from ppkit.corpus.tables import read_table, table_from_frame
 
 __all__ = ["NAMES", "Corpus", "Source", "load_corpus", "load_documents", "read_page", "read_source"]
 
+A_LIST = "the list"  # the name of a corpus of plain strings
 Source: TypeAlias = str | os.PathLike | pd.DataFrame | Sequence[str] | Corpus
 
 
@@ -95,7 +96,7 @@ def read_source(
         return table_from_frame(source.to_frame("text"))
     if isinstance(source, list | tuple | np.ndarray):
         frame = pd.DataFrame({"text": list(source)}, range(1, len(source) + 1), dtype=object)
-        return table_from_frame(frame, "the list")
+        return table_from_frame(frame, A_LIST)
     if not isinstance(source, str | os.PathLike):
         raise ValueError(f"expected a path, a DataFrame or a list of texts, not {source!r:.60}")
     if isinstance(source, str) and source in NAMES:

@@ -27,15 +27,15 @@ from ppkit.studies.dataset import one_fold
 _DOCUMENTS = 1600  # few enough to follow a slider
 _FRAMES, _TRAIL = 60, 8  # frames in one playing; generations in a particle's trail
 _CALL = """import ppkit
-from ppkit.lab import f1_scores, one_fold
+from ppkit import lab
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
-X, y, X_new, y_new, _ = one_fold(ppkit.load_corpus({source}).sample({documents}), folds=4)
+X, y, X_new, y_new, _ = lab.one_fold(ppkit.load_corpus({source}).sample({documents}), folds=4)
 pursuit = ppkit.ProjectionPursuit(
     {settings}
 )
-print(f1_scores(y_new, make_pipeline(pursuit, SVC()).fit(X, y).predict(X_new)))"""
+print(lab.f1_scores(y_new, make_pipeline(pursuit, SVC()).fit(X, y).predict(X_new)))"""
 
 
 class Playground(Panel):
@@ -156,13 +156,9 @@ class Playground(Panel):
         goal = "toward the optimum ★" if recording.summit else "toward equal, larger weights"
         particles.set(xticks=[], yticks=[], xlabel=f"{goal} →", title="Particles")
         height = (
-            (-3.5, 3.5)
-            if recording.settings["n_components"] > 1
-            else (0.4, len(self._classes) + 0.6)
+            (-3, 3) if recording.settings["n_components"] > 1 else (0.4, len(self._classes) + 0.6)
         )
-        documents.set(
-            xticks=[], yticks=[], xlim=(-3.5, 3.5), ylim=height, title="Held-out documents"
-        )
+        documents.set(xticks=[], yticks=[], xlim=(-3, 3), ylim=height, title="Held-out documents")
 
         if self.pinned and self._comparable(recording):
             plot_convergence(self.pinned.history, None, curve, color=GREY, lw=4, alpha=0.6)

@@ -27,7 +27,7 @@ SCENES: dict[str, tuple[dict[str, Any], str]] = {
         "The paper's settings: watch the particles drift one way, and the map stay a blur.",
     ),
 }
-_TOGETHER, _SCATTERED = 3, 40  # degrees between the particles and the answer, on average
+_TOGETHER, _SCATTERED = 3, 25  # degrees between the particles and the answer, on average
 _NEAR = 0.85  # of the optimum
 
 

@@ -9,6 +9,7 @@ from ppkit.mkl.kernels import Family, batches
 from ppkit.mkl.smo import Solution, maximise
 
 _KKT_TOLERANCE = 2e-4
+_LOST_IN_ROUNDING = 1e9  # past this bound, float32 kernels cannot tell the margin from zero
 _ARMIJO = 1e-4
 _MOST_BACK_OFFS = 8
 
@@ -27,7 +28,7 @@ class Step(NamedTuple):
 
     @property
     def solved(self) -> bool:
-        return self.margin.converged and self.ball.converged
+        return self.margin.converged and self.ball.converged and self.bound < _LOST_IN_ROUNDING
 
 
 class Mixture:

@@ -79,7 +79,8 @@ class _Field:
         self.written, _ = joined(texts)
         self.folded, ends = joined([fold(text) for text in texts])
         self.document_at = np.repeat(np.arange(len(texts)), np.diff(ends, prepend=-1))
-        _, self._starts, self._ends = runs.tokens(*code_points(self.folded), False)
+        one_word = regex.sub(r"(?<=\w)['’](?=\w)", "x", self.folded)  # "don't" is shown whole
+        _, self._starts, self._ends = runs.tokens(*code_points(one_word), False)
 
     def phrases(self, starts: np.ndarray, ends: np.ndarray, weights: np.ndarray) -> pd.DataFrame:
         """Widen each piece to whole tokens, and sum those that then coincide."""

@@ -10,7 +10,6 @@ from ppkit.pursuit.space import Space
 # Multiples of ρ. The first alone holds the best directions; the rest let f₁ and f₂ trade off.
 RIDGE_LADDER = (1, 0.3, 3, 30)
 _SINGULAR = "the within-class scatter is singular, so ridge={} is too small; raise it"
-_LONGEST_STEP = 2.0  # the sphere's diameter
 
 
 class RidgeSpace(Space):
@@ -20,7 +19,7 @@ class RidgeSpace(Space):
     hold the optimum, so that only the search gets harder.
     """
 
-    speed_limits = (-np.inf, np.inf)  # `carry` limits the speed instead
+    speed_limits = (-np.inf, np.inf)  # but `carry` keeps it under the sphere's diameter
     centres: np.ndarray
 
     def __init__(self, data: Centred, codes: np.ndarray, ridge: float, size: int | None = None):
@@ -58,11 +57,9 @@ class RidgeSpace(Space):
     def align(self, leaders: np.ndarray, positions: np.ndarray) -> np.ndarray:
         return _nearest_frames(positions @ leaders.mT) @ leaders  # Procrustes
 
-    def carry(self, velocities: np.ndarray, positions: np.ndarray) -> np.ndarray:
-        """Keep the part along the sphere. An outward part would grow, and pin its particle."""
-        along = velocities - velocities @ positions.mT @ positions
-        speeds = np.linalg.norm(along, axis=2, keepdims=True)
-        return along / np.maximum(speeds / _LONGEST_STEP, 1)
+    def carry(self, velocities: np.ndarray, old: np.ndarray, new: np.ndarray) -> np.ndarray:
+        """The step that was really taken. What points off the sphere would grow, and pin it."""
+        return new - old
 
     def moments(self, positions: np.ndarray) -> Moments:
         def points(particle: int) -> np.ndarray:

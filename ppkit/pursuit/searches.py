@@ -88,7 +88,7 @@ class Swarm:
             *map(positions.dtype.type, settings + self.space.speed_limits),
         )
         moved = self.space.confine(moved)
-        return moved, self.space.carry(velocities, moved)
+        return moved, self.space.carry(velocities, positions, moved)
 
 
 Search = Callable[[Swarm], Iterator[Generation]]

@@ -40,7 +40,7 @@ class Space(ABC):
         """Each leader in the form, of those that project alike, nearest to its particle."""
         return leaders
 
-    def carry(self, velocities: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    def carry(self, velocities: np.ndarray, old: np.ndarray, new: np.ndarray) -> np.ndarray:
         """The velocities with which particles go on from their new positions."""
         return velocities
 

@@ -33,7 +33,7 @@ class Plane(NamedTuple):
         return X[:, self.columns] @ self.components.T + self.offset
 
 
-def group_classes(X: Any, codes: np.ndarray, n_groups: int = 4) -> np.ndarray:
+def group_classes(X: Any, codes: np.ndarray, n_groups: int) -> np.ndarray:
     """The tree: at each node, Ward's linkage on the classes' centred means at unit length."""
     members = sparse.csr_matrix((1 / np.bincount(codes)[codes], (codes, np.arange(len(codes)))))
     means = members @ X
@@ -75,7 +75,7 @@ class PursuitTree(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_groups : the most groups on one map, 4.
+    n_groups : the most groups on one map, 3: a plane holds three centres without loss.
     ridge : ρ of each map, 1.
     class_weight : None (the default), "balanced" or {class: weight}, for the regressions.
 
@@ -94,7 +94,7 @@ class PursuitTree(ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        n_groups: int = 4,
+        n_groups: int = 3,
         *,
         ridge: float = 1.0,
         class_weight: Any = None,

@@ -19,6 +19,7 @@ from ppkit.studies.runner import Runner
 from ppkit.text import TextVectorizer, ViewVectorizer
 
 MOST_DOCUMENTS, MOST_CHARACTERS = 20_000, 50_000_000  # that are explained, and shown on a page
+_GROUPS = 4  # on one map: one more than is best for predicting, for fewer steps to a class
 _FOR, _AGAINST = 8, 4  # phrases kept for each document
 _BATCH = 500_000  # characters explained at a time
 
@@ -58,7 +59,7 @@ def make_atlas(data: Dataset, folds: int, seed: int, classifier: Any, runner: Ru
     classes, codes = np.unique(data.labels, return_inverse=True)
     splits = data.folds(folds, seed)
     data.count_for(classifier, ViewVectorizer(lean=True))
-    tree = group_classes(ViewVectorizer(lean=True).fit_transform(data.documents), codes)
+    tree = group_classes(ViewVectorizer(lean=True).fit_transform(data.documents), codes, _GROUPS)
     lottery = np.random.default_rng(0).permutation(len(codes))
     parts = runner.map(_hold_out, data, [(split, tree, classifier, lottery) for split in splits])
     order = np.argsort(np.concatenate([split.test for split in splits]))

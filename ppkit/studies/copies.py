@@ -94,12 +94,14 @@ def near_copies(texts: Sequence[str]) -> np.ndarray:
 
 
 def _word_pairs(texts: Sequence[str]) -> tuple[sparse.csr_matrix, np.ndarray]:
-    """Which pairs of neighbouring words each text holds; its last word pairs with nothing."""
+    """Which pairs of neighbouring words each text holds. A text of one word holds that word."""
     whole, ends = joined([_FORWARDING.sub(" ", fold(text)) for text in texts])
     keys, starts, _ = runs.tokens(*code_points(whole), False)
     keys, rows = keys[keys & 1 == 1], np.searchsorted(ends, starts[keys & 1 == 1])
-    following = np.where(np.diff(rows, append=-1) == 0, np.roll(keys, -1), 0)
-    columns, distinct = pd.factorize(pd.util.hash_array(keys) + following)
+    followed = np.diff(rows, append=-1) == 0
+    pairs = pd.util.hash_array(keys) + np.where(followed, np.roll(keys, -1), 0)
+    kept = followed | (np.bincount(rows)[rows] == 1)
+    rows, (columns, distinct) = rows[kept], pd.factorize(pairs[kept])
     shape = len(texts), len(distinct)
     return sparse.csr_matrix(
         (np.ones(len(rows), bool), (rows, columns)), shape

@@ -19,6 +19,7 @@ from ppkit.studies.scores import f1_scores, per_class
 
 STUDY_METHODS = ("paper", "uniform", "best-single", "one-against-rest", "linear-svm")
 FIELD_METHODS = ("gmkl-fields", "fields-uniform", "fields-linear-svm")  # and its two controls
+_DESCRIBED = ("paper", "gmkl-fields")
 
 
 class KernelStudy(NamedTuple):
@@ -68,7 +69,7 @@ def score_method(data: Dataset, split: Split, method: str) -> dict[str, Any]:
     scores = f1_scores(truth, predicted) | {"seconds": time.perf_counter() - start}
     classes = per_class(truth, predicted, np.unique(data.labels))
     classes.insert(1, "training", [np.sum(known == c) for c in classes["class"]])
-    svms = describe_svms(model[-1], known) if method in ("paper", "gmkl-fields") else []
+    svms = describe_svms(model[-1], known).to_dict("records") if method in _DESCRIBED else []
     return {
         "scores": names | scores,
         "classes": classes.to_dict("records"),
@@ -76,9 +77,9 @@ def score_method(data: Dataset, split: Split, method: str) -> dict[str, Any]:
     }
 
 
-def describe_svms(model: GMKLClassifier, labels: np.ndarray) -> list[dict[str, Any]]:
+def describe_svms(model: GMKLClassifier, labels: np.ndarray) -> pd.DataFrame:
     """A row for each binary SVM of a model that was fitted to these labels."""
-    return [
+    return pd.DataFrame(
         {
             "svm": i + 1,
             "left": model.classes_[sides < 0].tolist(),
@@ -90,7 +91,7 @@ def describe_svms(model: GMKLClassifier, labels: np.ndarray) -> list[dict[str, A
             "weights": dict(zip(model.kernel_names_, model.weights_[i].tolist(), strict=True)),
         }
         for i, sides in enumerate(model.sides_)
-    ]
+    )
 
 
 def run_kernels(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from ppkit.corpus import Corpus, Source, load_corpus, load_documents
+from ppkit.corpus import A_LIST, Corpus, Source, load_corpus, load_documents
 from ppkit.models.classifier import TextClassifier, load_model
 from ppkit.models.methods import ask, estimators
 from ppkit.models.storage import is_model_file
@@ -64,7 +64,7 @@ def label_table(
     note = np.where(unsure, UNSURE + " (" + answers["label"] + ")", "")
     note = np.where(answers["known"], note, "no known term")
     note = np.where([bool(text) for text in new.texts], note, "empty document")
-    if len(own):
+    if len(own) and new.name != A_LIST:
         note = np.where(own.map(str.strip).ne("").any(axis=1), note, "blank row")
     judged = unsure | (note == "")
     table = pd.DataFrame(

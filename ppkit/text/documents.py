@@ -40,7 +40,8 @@ class Documents(list[str]):
         fields = {str(name): _checked(frame[name].tolist()) for name in frame}
         if "text" not in fields:
             sums = ["\n".join(filter(None, row)) for row in zip(*fields.values(), strict=True)]
-            fields = {"text": sums} | (fields if len(fields) > 1 else {})
+            lone_column = len(fields) == 1 and isinstance(given, pd.DataFrame)
+            fields = {"text": sums} | ({} if lone_column else fields)
         return cls(fields)
 
     def take(self, rows: np.ndarray) -> "Documents":

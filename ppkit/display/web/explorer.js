@@ -58,11 +58,10 @@ function zoom(factor) {
 
 function legendEntry(group) {
   const name = (label) => [make("span", " ● ", { style: `color:${colour(label)}` }), make("bdi", label)];
-  const names = group.slice(0, 3).flatMap(name);
+  const names = group.slice(0, 8).flatMap(name);
   if (group.length === 1) return make("span", names);
-  const more = group.length > 3 ? ` and ${group.length - 3} more ▸` : " ▸";
   const onclick = () => (show(mapOf(group)), $("up").focus());
-  return make("button", [...names, more], { onclick, title: `Step into: ${group.join(", ")}` });
+  return make("button", [`▸ ${group.length} classes:`, ...names], { onclick, title: `Step into: ${group.join(", ")}` });
 }
 
 function show(next) {

@@ -1,0 +1,195 @@
+import json
+import pickle
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import PAGES, ROOT
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.svm import LinearSVC
+
+import ppkit
+from ppkit import TextClassifier, load_model
+from ppkit.models.calibration import calibration_error
+
+KEPT = ROOT / "tests/models"
+
+
+def letters(texts):
+    """A stand-in for an encoder."""
+    return [[text.count(letter) + 0.1 for letter in "aeiou"] for text in texts]
+
+
+@pytest.fixture(scope="module")
+def model(support):
+    return TextClassifier().fit(support.texts, support.labels)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("The soup is good", "The soup is not good"),
+        ("我很满意", "我不满意"),
+        ("soup 😍", "soup 😡"),
+        ("error 404", "error 500"),
+        ("C++", "C#"),
+        ("Where is it?", "Who is it?"),
+        ("อาหารอร่อยมาก", "อาหารไม่อร่อย"),
+    ],
+)
+def test_small_differences_are_seen(pair):
+    texts = [f"{text} {filler}" for filler in ("today", "here", "again") for text in pair]
+    assert list(TextClassifier().fit(texts, [0, 1] * 3).predict(pair)) == [0, 1]
+
+
+def test_it_matches_the_peer_is_calibrated_and_scores_chance_on_shuffled_labels(comp, rng):
+    known, new = comp.take(np.arange(0, 4869, 4)), comp.take(np.arange(1, 4869, 4))
+    views = make_union(
+        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
+        TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 5), sublinear_tf=True, min_df=2),
+    )
+    peer = make_pipeline(views, LinearSVC(class_weight="balanced")).fit(known.texts, known.labels)
+    model = TextClassifier().fit(known.texts, known.labels)
+    right = model.predict(new.texts) == new.labels
+    assert right.mean() > peer.score(new.texts, new.labels) - 0.01
+    assert calibration_error(model.predict_proba(new.texts).max(axis=1), right) < 0.05
+    model.fit(known.texts, rng.permutation(known.labels))
+    assert model.score(new.texts, new.labels) < 0.26
+    assert model.predict_proba(new.texts).max(axis=1).mean() < 0.3
+
+
+def test_the_bound_gives_the_weight_to_the_view_that_tells(rng):
+    words = np.array([a + b + c for a in "bdfgk" for b in "aeiou" for c in "lmnpr"])
+    orders = [" ".join(rng.permutation(words)[:4]) for _ in range(200)]
+    texts = [f"{('dog bites man', 'man bites dog')[i % 2]} {t}" for i, t in enumerate(orders)]
+    assert TextClassifier().fit(texts, np.arange(200) % 2).view_weights_["words"] > 0.6
+    uniform = TextClassifier(weights="uniform").fit(texts, np.arange(200) % 2)
+    assert list(uniform.view_weights_.values()) == pytest.approx([1 / 3] * 3)
+
+
+def test_a_document_with_nothing_known_gets_no_label(model):
+    texts = ["", "zzqx.", "Привет", "my refund"]
+    assert [bool(label) for label in model.predict(texts)] == [False, False, False, True]
+    assert model.predict_proba(texts)[0] == pytest.approx(1 / 12)
+    assert TextClassifier().fit(["red", "blue"], [1, 2]).predict(["red", "雨"]).tolist() == [
+        1,
+        None,
+    ]
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                "Refund",
+                "not",
+                "ＣＡＲＤ",
+                "don't",
+                "退款",
+                "不满意",
+                "😡",
+                "ﬁx",
+                "e\u0301",
+                " ",
+                "\n",
+                "İ",
+                "\x1e",
+                "?",
+            ]
+        )
+    ).map("".join)
+)
+def test_an_explanation_adds_up_and_quotes_the_document(model, text):
+    table, scores = model.explain(text), np.sort(model.decision_function([text])[0])
+    assert table["weight"].sum() == pytest.approx(scores[-1] - scores[-2], abs=1e-4)
+    assert all(phrase in text.replace("\x1e", " ") for phrase in table["text"][:-1])
+
+
+def test_an_explanation_leads_with_what_matters(model):
+    assert model.explain("Sadly I forgot my Password today")["text"][0] == "Password"
+    assert model.explain("I forgot my password", "praise").attrs["score"] < 0
+
+
+def test_fields_an_encoder_and_two_classes_are_explained_and_kept(tmp_path):
+    pages = ppkit.load_corpus(PAGES, classes=["space", "sport"])
+    model = TextClassifier(letters).fit(pages.frame, pages.labels)
+    assert {"title", "headings", "meaning"} < set(model.view_weights_)
+    page = ppkit.read_page("<title>Orbit</title>A rocket launch")
+    table = model.explain(page)
+    assert table["weight"].sum() == pytest.approx(
+        2 * abs(model.decision_function([page])[0]), abs=1e-4
+    )
+    assert list(table["text"][-2:]) == ["(bias)", "(encoder)"]
+    model.save(path := tmp_path / "model")
+    with pytest.raises(ValueError, match="pass that as encoder="):
+        load_model(path)
+    pd.testing.assert_frame_equal(load_model(path, letters).explain(page), table)
+
+
+def test_each_distinct_text_is_encoded_once_for_all_folds(support):
+    seen = []
+    model = TextClassifier(lambda texts: seen.extend(texts) or letters(texts))
+    ppkit.evaluate(support.take(np.r_[0:240, 0:30]), {"mine": model}, folds=3)
+    assert sorted(seen) == sorted(support.texts)
+
+
+def test_a_pretrained_encoder_knows_words_that_training_lacked(support, model):
+    texts = ["credentials invalid", "ceramic fractured", "splendid"]
+    encoded = TextClassifier("Xenova/all-MiniLM-L6-v2").fit(support.texts, support.labels)
+    assert (
+        list(encoded.predict(texts)) == ["login", "damaged", "praise"] != list(model.predict(texts))
+    )
+
+
+def test_it_works_with_scikit_learns_tools(support, model):
+    assert cross_val_score(TextClassifier(), support.texts, support.labels, cv=3).mean() > 0.3
+    copy = pickle.loads(pickle.dumps(model))
+    assert np.array_equal(copy.predict_proba(support.texts), model.predict_proba(support.texts))
+
+
+def test_a_file_of_format_1_gives_its_labels():
+    """That file must never be remade: every release has to open it."""
+    expected = pd.read_csv(KEPT / "format-1.csv", keep_default_na=False)
+    model = load_model(KEPT / "format-1.ppkit")
+    assert model.predict(expected["text"]).tolist() == expected["label"].tolist()
+    chances = model.predict_proba(expected["text"]).max(axis=1)
+    assert chances == pytest.approx(expected["probability"], abs=1e-3)
+
+
+def rewritten(path, name, change):
+    with zipfile.ZipFile(KEPT / "format-1.ppkit") as old, zipfile.ZipFile(path, "w") as new:
+        for member in old.namelist():
+            new.writestr(member, change(old.read(member)) if member == name else old.read(member))
+    return path
+
+
+def test_a_damaged_newer_or_pickled_file_is_refused(tmp_path):
+    whole, path = (KEPT / "format-1.ppkit").read_bytes(), tmp_path / "model"
+    for content in (
+        whole[:5000],
+        whole[:20000] + b"\xff\xff" + whole[20002:],
+        b"",
+        pickle.dumps({}),
+    ):
+        path.write_bytes(content)
+        with pytest.raises(ValueError, match="damaged"):
+            load_model(path)
+    np.save(objects := tmp_path / "objects.npy", np.array([{}]))
+    with pytest.raises(ValueError, match="damaged"):
+        load_model(rewritten(path, "intercept.npy", lambda _: objects.read_bytes()))
+    with pytest.raises(ValueError, match="format 2, from a newer ppkit"):
+        load_model(rewritten(path, "ppkit-model.json", lambda _: json.dumps({"format": 2})))
+
+
+def test_a_failed_save_keeps_the_old_model(model, tmp_path, monkeypatch):
+    model.save(path := tmp_path / "model")
+    before = path.read_bytes()
+    monkeypatch.setattr("pathlib.Path.write_bytes", lambda file, _: file.touch() or 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        model.save(path)
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [before]
