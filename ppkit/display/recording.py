@@ -104,7 +104,7 @@ class Recording:
                 yield f"The swarm collapses to a point, at {history[-1]:.0%} of the optimum."
             elif spread > _SCATTERED:
                 yield f"The particles stay scattered, {spread:.0f}° from the best one at the end."
-        if len(history) > 1 and history.max() <= history[0]:
+        if len(history) > 1 and history.max() <= history[0] * (1 + 1e-9):
             yield "No generation betters the first."
         if "chaos_a" in settings:
             verdict = describe_map(settings["chaos_v"], settings["chaos_a"], settings["chaos_r"])
