@@ -5,6 +5,8 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11,<3.14
+  - anywidget
+  - bokeh
   - ipywidgets
   - jupyterlab
   - matplotlib-base

@@ -7,18 +7,23 @@ import re
 import sys
 from pathlib import Path
 
-from benchmarks import interfaces, quality, sizes, targets
+from benchmarks import classifier, interfaces, quality, sizes, targets
 
 PAGE = Path(__file__).parents[1] / "docs/performance.md"
 SECTIONS = {
     "pursuit": targets.pursuit,
     "kernels": targets.kernels,
     "text": targets.text,
+    "classifier": classifier.classifier,
+    "encoder": classifier.encoder,
+    "views": classifier.views,
+    "trees": classifier.trees,
     "sizes": sizes.library,
     "commands": interfaces.commands,
     "start": interfaces.start,
     "notebooks": interfaces.notebooks,
     "widgets": interfaces.widgets,
+    "explorer": interfaces.explorer,
     "searches": quality.searches,
     "map": quality.map_stages,
 }

@@ -9,17 +9,19 @@ from benchmarks.measure import elsewhere
 from ppkit.studies.dataset import Dataset
 
 
-def generated(documents, classes, seed=0):
-    """Made-up words by Zipf's law, one in eight from the class's own ranking."""
+def generated(documents, classes, seed=0, short=False):
+    """Made-up words by Zipf's law, one in eight from the class's own ranking; if short, half."""
     fixed, rng = np.random.default_rng(1), np.random.default_rng(seed + 2)
     syllables = np.array([c + v for c in "bdfgklmnprstvz" for v in "aeiou"], dtype=object)
     endings = np.array(["", "n", "s", "ing", "ed", "t", "ation", "k"], dtype=object)
     words = fixed.choice(syllables, (300_000, 3)).sum(axis=1) + fixed.choice(endings, 300_000)
     topics = np.array([100 + fixed.permutation(3000) for _ in range(classes)])
     labels = np.arange(documents) % classes
-    lengths = 10 + rng.lognormal(4.4, 0.8, documents).astype(int)
+    lengths = (
+        4 + rng.lognormal(2, 0.5, documents) if short else 10 + rng.lognormal(4.4, 0.8, documents)
+    ).astype(int)
     ranks = (rng.zipf(1.2, lengths.sum()) - 1) % len(words)
-    own = (rng.random(len(ranks)) < 1 / 8) & (ranks > 3)
+    own = (rng.random(len(ranks)) < (0.5 if short else 0.125)) & (ranks > 3)
     ranks[own] = topics[labels.repeat(lengths)[own], ranks[own] % 3000]
     texts = [" ".join(part) for part in np.split(words[ranks], lengths.cumsum()[:-1])]
     return pd.DataFrame({"label": [f"class {label}" for label in labels], "text": texts})
@@ -31,8 +33,7 @@ def fold(name, train_size=None, weighting="ltc", classes=None):
     def make():
         data = Dataset.of(ppkit.load_corpus(name, classes=classes))
         split = data.splits(1, train_size, 0)[0] if train_size else data.folds(10, 0)[0]
-        train, test, _ = data.weighted(split, weighting)
-        return train, data.labels[split.train], test, data.labels[split.test]
+        return data.weighted(split, weighting)[:4]
 
     return elsewhere(make)
 

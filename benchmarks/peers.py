@@ -14,9 +14,41 @@ import rjieba
 from nltk.stem.porter import PorterStemmer
 from sklearn.decomposition import TruncatedSVD
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
-from sklearn.pipeline import make_pipeline
-from stopwordsiso import stopwords
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.svm import LinearSVC
+
+from ppkit.text.words import STOP_WORDS
+
+
+def union():
+    """What a practised user of scikit-learn writes."""
+    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
+    runs = TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 5), sublinear_tf=True, min_df=2)
+    return make_pipeline(make_union(words, runs), LinearSVC(class_weight="balanced"))
+
+
+def fast_text(known, new):
+    """Word pairs and 50 epochs. Punctuation and letters of scripts without spaces are set apart."""
+    import fasttext
+
+    def line(text):
+        return " ".join(
+            re.sub(r"([^\w\s]|[\u0e00-\u0e7f\u4e00-\u9fff])", r" \1 ", text.lower()).split()
+        )
+
+    classes, codes = np.unique(known.labels, return_inverse=True)
+    lines = [
+        f"__label__{code} {line(text)}\n" for code, text in zip(codes, known.texts, strict=True)
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "train")).write_text(
+            "".join(np.random.default_rng(0).permutation(np.array(lines, object)))
+        )
+        model = fasttext.train_supervised(
+            str(path), lr=0.5, epoch=50, wordNgrams=2, thread=2, verbose=0
+        )
+    return classes[[int(labels[0][9:]) for labels in model.predict(list(map(line, new.texts)))[0]]]
 
 
 def svd_lda(X, y):
@@ -34,7 +66,7 @@ def umap(X, y):
 def tfidf(texts, chinese=False):
     """With the same stop words, stemmer and segmenter, and stemming each distinct word once."""
     stem = cache(PorterStemmer(PorterStemmer.ORIGINAL_ALGORITHM).stem)
-    stop, letters = ENGLISH_STOP_WORDS | stopwords("zh"), re.compile(r"[^\W\d_]+").findall
+    stop, letters = STOP_WORDS, re.compile(r"[^\W\d_]+").findall
 
     def analyzer(text):
         words = letters(text.lower())

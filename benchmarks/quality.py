@@ -6,21 +6,25 @@ import numpy as np
 
 import ppkit
 from benchmarks.inputs import fold
+from ppkit.models.svm import Libsvm
+from ppkit.pursuit import sharing_work
 from ppkit.pursuit.archive import hypervolume_ratio
 from ppkit.pursuit.searches import MULTI_OBJECTIVE, SEARCHES
-from ppkit.studies.dataset import Dataset, f1_scores
-from ppkit.studies.methods import MapClassifier
+from ppkit.studies.dataset import Dataset
+from ppkit.studies.scores import f1_scores
 
 CORPORA = ("comp", "comp-full", "webkb", "thucnews", "newsgroups")
 
 
 def searches():
-    yield "Corpus", *SEARCHES, *(f"{name} front" for name in MULTI_OBJECTIVE)
+    names = [name for name in SEARCHES if name != "exact"]
+    yield "Corpus", *names, *(f"{name} front" for name in MULTI_OBJECTIVE)
     for name in CORPORA:
-        (X, y, *_), spaces, shares, volumes = fold(name), {}, [], []
-        for search in SEARCHES:
+        (X, y, *_), store, shares, volumes = fold(name), {}, [], []
+        for search in names:
             model = ppkit.ProjectionPursuit(1, index="distance", search=search)
-            runs = [model.set_params(random_state=seed).begin(X, y, spaces) for seed in range(10)]
+            with sharing_work(store):
+                runs = [model.set_params(random_state=seed).begin(X, y) for seed in range(10)]
             ends = [deque(run, maxlen=1)[0] for run in runs]
             shares.append(np.median([end.score for end in ends]) / runs[0].optimum())
             if search in MULTI_OBJECTIVE:
@@ -35,18 +39,16 @@ def map_stages():
     stages = {
         "distance index": {"index": "distance"},
         "pairwise, one swarm": {"polish": False},
-        "32 starts, polished": {"refine": False},
+        "32 starts by gradient": {"refine": False},
         "refined (the default)": {},
     }
     yield "Corpus", *stages
     for name in CORPORA:
         data, scores = Dataset.of(ppkit.load_corpus(name)), []
         for split in data.folds(10, 0)[:3]:
-            (X, X_new, _), y = data.weighted(split), data.labels[split.train]
+            X, y, X_new, *_ = data.weighted(split)
             for settings in stages.values():
                 model = ppkit.ProjectionPursuit(random_state=0, **settings).fit(X, y)
-                predicted = (
-                    MapClassifier().fit(model.transform(X), y).predict(model.transform(X_new))
-                )
+                predicted = Libsvm().fit(model.transform(X), y).predict(model.transform(X_new))
                 scores.append(f1_scores(data.labels[split.test], predicted)["macro_f1"])
         yield name, *(f"{value:.3f}" for value in np.reshape(scores, (3, -1)).mean(axis=0))

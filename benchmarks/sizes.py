@@ -11,7 +11,7 @@ from benchmarks import peers
 from benchmarks.inputs import generated, macro_f1
 from benchmarks.measure import call, elsewhere
 from benchmarks.targets import vectorizers
-from ppkit.studies.methods import MapClassifier
+from ppkit.models.svm import Libsvm
 
 SIZES, CLASSES = (200, 5_000, 50_000), (2, 5, 20)
 GMKL_LIMIT = 20_000
@@ -52,7 +52,7 @@ def _stages(path, n, classes):
     def score(model):
         if not hasattr(model, "transform"):
             return macro_f1(y_new, model.predict(X_new))
-        classifier = MapClassifier().fit(model.transform(X), y)
+        classifier = Libsvm().fit(model.transform(X), y)
         return macro_f1(y_new, classifier.predict(model.transform(X_new)))
 
     for fit in (

@@ -72,7 +72,7 @@ def kernels():
 
     own, rival = fit(X, signs), ["GRAM_PYTHON is not set", "", ""]
     if gram := peers.gram(euclidean_distances(X, squared=True), signs, SIGMAS, 10):
-        bound = Mixture([Gaussians(X, SIGMAS)], 10).solve(np.array(gram["theta"]), signs).bound
+        bound = Mixture([Gaussians(SIGMAS).on(X)], 10).solve(np.array(gram["theta"]), signs).bound
         speed = f"{gram['seconds'] / own.seconds:.3g}×"
         rival = [f"{gram['seconds']:.3g} s", speed, f"{own.result:.1f}, {bound:.1f}"]
     yield "two classes, 1,405 documents, to convergence", own, *rival

@@ -71,7 +71,7 @@ def check(answer: Any, expected: Any, tolerance: float = 1e-6) -> None:
         print("Not done yet.")
     elif np.shape(answer) != np.shape(expected):
         print(f"Not right yet: expected the shape {np.shape(expected)}, not {np.shape(answer)}.")
-    elif np.asarray(expected).dtype.kind in "UO":
+    elif {np.asarray(answer).dtype.kind, np.asarray(expected).dtype.kind} & set("UO"):
         print("Right." if np.array_equal(answer, expected) else "Not right yet.")
     else:
         print("Right." if np.allclose(answer, expected, 0, tolerance) else "Not right yet.")

@@ -41,6 +41,18 @@ class Lab:
             "async () => { await jupyterapp.commands.execute('notebook:run-all-cells') }"
         )
 
+    def run_last_code_cell(self):
+        self.page.wait_for_function(
+            "jupyterapp.shell.currentWidget.sessionContext.kernelDisplayStatus == 'idle'"
+        )
+        self.page.evaluate(
+            """async () => { const notebook = jupyterapp.shell.currentWidget.content;
+                const isCode = (cell) => cell.model.type == 'code';
+                notebook.activeCellIndex = notebook.widgets.findLastIndex(isCode);
+                await notebook.scrollToItem(notebook.activeCellIndex);
+                await jupyterapp.commands.execute('notebook:run-cell') }"""
+        )
+
     def move(self, label, share):
         """Click a slider's track; give the seconds until the new picture is on the page."""
         track = self.page.locator(".widget-slider", has=self.page.get_by_text(label, exact=True))
@@ -56,9 +68,30 @@ class Lab:
         track.click(position={"x": share * track.bounding_box()["width"], "y": 1}, force=True)
         return self.page.evaluate("took")
 
+    def play(self):
+        """Press ▶ and wait for the end; give the frames a second."""
+        self.page.evaluate(
+            """() => { window.shown = []; document.querySelector('.ppkit-panel img')
+                .addEventListener('load', () => shown.push(performance.now() / 1000)) }"""
+        )
+        self.page.locator(".widget-play button").first.click()
+        self.page.wait_for_function(
+            "shown.length > 3 && performance.now() / 1000 - shown.at(-1) > 2"
+        )
+        return self.page.evaluate("(shown.length - 2) / (shown.at(-2) - shown[0])")
+
 
 @contextmanager
-def open_lab(height=1400):
+def open_page(width=1280, height=900):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=BROWSER, args=_QUIET)
+        page = browser.new_page(viewport={"width": width, "height": height})
+        page.set_default_timeout(120_000)
+        yield page
+
+
+@contextmanager
+def open_lab(width=1560, height=1400):
     """A server on loopback, over a copy of the notebooks so that autosave changes nothing."""
     with tempfile.TemporaryDirectory() as folder, socket.socket() as probe:
         for part in ("notebooks", "data"):
@@ -85,10 +118,7 @@ def open_lab(height=1400):
                     if client.connect_ex(("127.0.0.1", port)) == 0:
                         break
                 time.sleep(0.1)
-            with sync_playwright() as playwright:
-                browser = playwright.chromium.launch(executable_path=BROWSER, args=_QUIET)
-                page = browser.new_page(viewport={"width": 1560, "height": height})
-                page.set_default_timeout(120_000)
+            with open_page(width, height) as page:
                 yield Lab(page, f"http://127.0.0.1:{port}", token)
         finally:
             server.terminate()

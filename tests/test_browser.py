@@ -1,8 +1,14 @@
 import os
 
+import numpy as np
+import pandas as pd
 import pytest
-from lab import BROWSER, ROOT, open_lab
+from conftest import SUPPORT
+from lab import BROWSER, open_lab
 from playwright.sync_api import expect
+
+import ppkit
+from ppkit.display.explorer import report
 
 pytestmark = pytest.mark.skipif(
     not BROWSER and not os.environ.get("CI"),
@@ -34,33 +40,92 @@ def test_the_playground_follows_its_sliders(lab):
         assert "macro-F1" in status.inner_text() and panel.locator("img").screenshot() != picture
     assert panel.locator("img").count() == 1
 
-    panel.locator(".widget-play button").first.click()
-    expect(status).to_contain_text("Generation 2", use_inner_text=True)
-    panel.get_by_role("button", name="Paper's settings").click()
-    expect(status).to_contain_text("As printed")
+    assert lab.play() > 0
+    expect(status).to_contain_text("Generation 200", use_inner_text=True)
+    panel.get_by_role("button", name="As printed").click()
+    expect(status).to_contain_text("The paper's settings")
+    expect(lab.page.locator(".ppkit-note")).to_be_hidden()
     assert not lab.errors
     assert not lab.page.locator('[data-mime-type="application/vnd.jupyter.stderr"]').count()
 
 
-def test_choosing_a_point_shows_its_document_and_uploads_are_labelled(lab, tmp_path):
-    lab.run("11_your_documents")
-    point = lab.page.locator(".ppkit-map input").first
-    document = lab.page.locator(".ppkit-map input + div").first
-    expect(document).to_be_hidden()
-    point.dispatch_event("click")
-    expect(document).to_be_visible()
-    expect(document).to_contain_text(point.get_attribute("title"))
+def test_a_stored_notebook_shows_the_still_and_says_to_run_it(lab):
+    lab.open("/lab/tree/notebooks/03_indices.ipynb")
+    notebook = lab.page.locator(".jp-Notebook:visible")
+    expect(notebook.get_by_text("Run this cell to bring the panel to life")).to_be_visible()
+    assert "Error displaying widget" not in notebook.inner_text()
 
-    form, table = lab.page.locator(".ppkit-uploads"), tmp_path / "mine.tsv"
-    table.write_text(
-        "".join(f"sport\tcup match {'z' * i}\nfood\tsalt {'q' * i}\n" for i in range(6))
-    )
+
+def test_the_form_runs_alone_from_a_large_chinese_upload_to_downloaded_files(lab, tmp_path):
+    lab.open("/lab/tree/notebooks/11_your_documents.ipynb")
+    lab.run_last_code_cell()
+    form = lab.page.locator(".ppkit-uploads")
+    chinese = pd.read_csv(SUPPORT).query("text.str.contains('[一-龥]')")
+    chinese["label"] = chinese["label"].replace({"login": "登录"})
+    chinese.assign(id="x" * 260_000).to_csv(tmp_path / "mine.csv", index=False)  # over 12 MB
+    (tmp_path / "new.csv").write_bytes("ticket,question\n7,忘记登录密码了\n".encode("gbk"))
     for button, file, result in [
-        ("Labelled", table, "mine.tsv: 12 documents"),
-        ("New", ROOT / "data/samples/questions.csv", "Download all 6 rows"),
+        ("Labelled documents", "mine.csv", "mine.csv: 48 documents"),
+        ("New documents", "new.csv", "with the encoding box"),
     ]:
         with lab.page.expect_file_chooser() as chooser:
             form.get_by_role("button", name=button).click()
-        chooser.value.set_files(file)
+        chooser.value.set_files(tmp_path / file)
         expect(form).to_contain_text(result)
+    form.get_by_placeholder("UTF-8").last.fill("gbk")
+    form.get_by_placeholder("UTF-8").last.press("Enter")
+    form.get_by_role("button", name="Make the model file").click()
+    for link in ("Download all 1 rows", "Download the model"):
+        with lab.page.expect_download() as download:
+            form.get_by_text(link).click()
+        download.value.save_as(tmp_path / download.value.suggested_filename)
+    assert pd.read_csv(tmp_path / "labels.csv")[["label", "ticket"]].values.tolist() == [
+        ["登录", 7]
+    ]
+    assert ppkit.load_model(tmp_path / "model.ppkit").predict(["忘记登录密码了"]) == ["登录"]
+    expect(form.frame_locator("iframe").locator("#where")).to_contain_text(
+        "12 classes, 48 documents"
+    )
+    assert not lab.errors
+
+
+def test_the_report_opens_offline_and_every_document_can_be_found(lab, support, tmp_path):
+    markup = '</script><img src=x onerror="document.title=1">$$'
+    frame = pd.DataFrame(
+        {"text": [*support.texts, f"My refund {markup}"], "label": [*support.labels, markup]}
+    )
+    result = ppkit.evaluate(frame.set_axis(range(1, 242)), ["gmkl-views", "linear-svm"], folds=3)
+    (path := tmp_path / "report.html").write_text(report(result), encoding="utf-8")
+    page = lab.page.context.browser.new_page(offline=True, color_scheme="dark")
+    page.on("pageerror", lambda error: lab.errors.append(str(error)))
+    page.goto(path.as_uri())
+    expect(page.locator("#where")).to_have_text("13 classes, 241 documents")
+
+    page.get_by_label("Search").press_sequentially("241")
+    page.keyboard.press("Enter")
+    expect(page.locator("#text")).to_have_text(f"My refund {markup}")
+    assert not page.locator("img").count() and page.title().endswith("ppkit report")
+    page.get_by_label("Search").fill("忘记密码")
+    page.locator("#found button").click()
+    expect(page.locator("#verdict")).to_contain_text("Label: login. Predicted: login (probability")
+    expect(page.locator("#text mark.for").first).to_be_visible()
+
+    page.reload()
+    page.wait_for_selector("body[data-ready]")
+    box, points = page.locator("#plot").bounding_box(), result.map.points
+    low, span = points.min(axis=0), np.ptp(points, axis=0)
+    pad = span / 25 + 0.01
+    for row in np.argsort(-np.linalg.norm(points, axis=1))[:5]:
+        across, up = (points[row] - low + pad) / (span + 2 * pad)
+        page.mouse.click(box["x"] + across * box["width"], box["y"] + (1 - up) * box["height"])
+        expect(page.locator("#heading")).to_have_text(str(row + 1))
+        page.wait_for_timeout(350)  # or the next is a double click
+
+    page.locator("#legend button").first.click()
+    expect(page.locator("#where")).not_to_contain_text("13 classes")
+    page.keyboard.press("Enter")  # the focus is on Back out
+    expect(page.locator("#where")).to_contain_text("13 classes")
+    page.locator("#mistakes button").first.click()
+    surest = result.mistakes("gmkl-views").sort_values("probability")["id"].iloc[-1]
+    expect(page.locator("#heading")).to_have_text(surest)
     assert not lab.errors

@@ -209,6 +209,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         for fold in folds:
             weights, biases = fit_without(fold, _ROUGH)
             margins.append(X[fold] @ weights + biases)
+            del weights  # with many classes they are large
         if folds:
             truth = codes[np.concatenate(folds)]
             scores = {s: _for_each_class(np.vstack(margins) + s * shift) for s in _SHIFTS}

@@ -161,7 +161,7 @@ class ProjectionPursuit(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
             ),
             (data.X, codes, self.space, ridge, size),
         )
-        if space.size < (self.search_size or 0):
+        if space.size < 0.95 * (self.search_size or 0):
             warnings.warn(f"these data leave a search_size of only {space.size}", stacklevel=3)
         swarm = plan.swarm(space, index)
         return Run(

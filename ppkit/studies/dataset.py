@@ -77,7 +77,7 @@ class Dataset:
                 np.flatnonzero((self.labels == label) & (sizes[self.groups] == 1))
             )
             bundle = max(1, min(len(self.labels) // _BUNDLES, len(lone) // (20 * n)))
-            whole = len(lone) - len(lone) % (bundle * n)
+            whole = max(len(lone) // (bundle * n) - 2, 0) * bundle * n  # the rest even the folds
             groups[lone[:whole]] = groups[lone[:whole:bundle]].repeat(bundle)
         strata = self.labels if max(Counter(self.labels).values()) >= n else np.zeros(len(groups))
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of rare classes

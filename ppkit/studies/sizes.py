@@ -9,7 +9,7 @@ from ppkit.studies.runner import Runner
 from ppkit.studies.swarms import pursuit_of
 
 _MODELS = ("PSO_1", "MOCPSO_2-a")
-_SIZES = (16, 40, 100, 200, 400, 1000, 2000)
+_SIZES = (16, 40, 100, 200, 400, 1000)
 
 
 def run_sizes(corpus: Corpus, seeds: range, runner: Runner, generations: int = 500) -> pd.DataFrame:
