@@ -34,7 +34,7 @@ def posts(data):
 
 @pytest.fixture(scope="session")
 def support():
-    return ppkit.load_corpus(SUPPORT)
+    return ppkit.load_corpus(SUPPORT).take(np.arange(240))  # twenty of each class
 
 
 @pytest.fixture

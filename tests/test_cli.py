@@ -51,6 +51,12 @@ def test_the_kernel_study(capsys):
     assert "never published" in capsys.readouterr().out
 
 
+def test_the_kernel_study_puts_controls_beside_the_fields():
+    assert main(["reproduce", "--study", "kernels", "--corpus", str(PAGES), "--jobs", "1"]) == 0
+    scores = pd.read_csv("results/kernels/scores.csv").groupby("method")["macro_f1"].mean()
+    assert scores[["gmkl-fields", "fields-uniform", "fields-linear-svm"]].min() > 0.6
+
+
 def test_the_sizes_study():
     reproduce("--study", "sizes", "--generations", "30", "--repeats", "1")
     runs = pd.read_csv("results/sizes/sizes.csv").query("model == 'PSO_1'")

@@ -231,7 +231,7 @@ def upload(box, content, name="a.csv"):
 def test_the_form_speaks_of_itself_and_drops_stale_results():
     form = Uploads()
     upload(form.labelled, SUPPORT.read_bytes())
-    assert "240 documents" in form.labelled.status.value  # at once
+    assert "420 documents" in form.labelled.status.value  # at once
     upload(form.new, "甲,乙\n我忘记密码了啊,请帮我取消订单吧\n".encode("gbk"))
     assert "with the encoding box" in form.new.status.value
     form.new.encoding.value = "gbk"

@@ -47,7 +47,7 @@ def test_anyones_estimator_is_evaluated_on_a_path_or_a_frame():
         == pytest.approx(-np.diff(result.ranking["macro_f1"])[0])
     )
     accuracy = result.coverage().set_index("share")["accuracy"]
-    assert accuracy[0.25] > accuracy[1] == pytest.approx(1 - len(result.mistakes()) / 240)
+    assert accuracy[0.25] > accuracy[1] == pytest.approx(1 - len(result.mistakes()) / 420)
 
 
 def test_the_field_classifier_is_the_method_of_its_name():
@@ -104,6 +104,14 @@ def test_near_copies_share_a_fold_and_do_not_raise_the_score(copy, support):
     scores = [result.ranking["micro_f1"][0] for result in (clean, grouped, leaky)]
     assert scores[1] < scores[0] + 0.06 and scores[2] > scores[0] + 0.15
     assert clean.near_copies < 3 and grouped.near_copies > 215
+
+
+def test_templates_that_chain_whole_classes_are_not_grouped_and_that_is_said():
+    rows = [
+        (f"{c}1 {c}2 {c}3 {c}4 {c}5 {c}6 {c}7 {c}8 {i}", c) for c in "abcdef" for i in range(10)
+    ]
+    result = evaluate(pd.DataFrame(rows, columns=["text", "label"]), "gmkl-views")
+    assert result.ranking["macro_f1"][0] == 1 and "too many to keep together" in result.notes[0]
 
 
 def test_groups_share_a_fold(support):

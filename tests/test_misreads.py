@@ -67,6 +67,13 @@ def test_fast_text_lines_and_lists_of_strings(load):
     assert load_documents(["one", None, "three", ""]).texts == ["one", "", "three", ""]
 
 
+def test_half_an_emoji_in_json_stops_nothing(load):
+    assert load(json.dumps([{"text": "cut \ud83d"}, {"text": "😍"}]), "t.json").texts == [
+        "cut ?",
+        "😍",
+    ]
+
+
 def test_a_line_that_is_a_column_name_is_still_a_document(load):
     lines = [*SIX[:4], "Review", SIX[5]]
     corpus = load("\n".join(lines), "t.txt", load_documents)

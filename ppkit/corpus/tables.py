@@ -21,6 +21,9 @@ from ppkit.corpus.limits import LIMITS, check_limit
 from ppkit.corpus.sheets import read_sheet
 
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_HALF_EMOJI = re.compile(
+    r"\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f]", re.I
+)  # from a cut text
 _FAST_TEXT = re.compile(r"\s*((?:__label__\S+\s*)*)(.*)", re.S)
 _OTHER_FORMATS = {
     "ARFF": re.compile(r"(\s*%.*\n)*+\s*@relation\s", re.I),
@@ -90,6 +93,8 @@ def _json_records(name: str, text: str) -> Table:
     try:
         for part in [text] if whole else _lines(text):
             value = json.loads(part, parse_constant=lambda _: None) if part.strip() else {}
+            if _HALF_EMOJI.search(part):
+                value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
             records += value if whole and isinstance(value, list) else [value]
     except json.JSONDecodeError as error:
         line = error.lineno if whole else len(records) + 1

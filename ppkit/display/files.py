@@ -81,7 +81,7 @@ class FileBox:
                 self._offer(found.header if isinstance(found, Table) else [])
             if self._source and self._labelled:
                 corpus = load_corpus(
-                    self._source, text=text, label=self.label.value, encoding=encoding
+                    self._source, text=text, label=self.label.value or None, encoding=encoding
                 )
                 corpus.require_classes()
                 self.corpus = corpus
@@ -103,9 +103,9 @@ class FileBox:
         self._reading, names = True, list(dict.fromkeys(name for name in header if name.strip()))
         self.text.options, self.label.options = (
             names,
-            [("(find it)", None), *((n, n) for n in names)],
+            [("(find it)", ""), *((n, n) for n in names)],
         )
-        self.text.value, self.label.value = (), None
+        self.text.value, self.label.value = (), ""
         if clear_path:
             self.path.value = ""
         self._reading = False

@@ -30,11 +30,11 @@ class Uploads:
         self.labelled = FileBox("Labelled documents", True, self._restart)
         self.new = FileBox("New documents", False, self._relabel)
         self.method = widgets.Dropdown(
-            description="method", options=[("the best", None), *((m, m) for m in METHODS)]
+            description="method", options=[("the best", ""), *((m, m) for m in METHODS)]
         )
         self.stop, self.keep = (
             widgets.Button(description="Stop"),
-            widgets.Button(description="Make the model file"),
+            widgets.Button(description="Make the model file", layout={"width": "auto"}),
         )
         self.progress = widgets.FloatProgress(max=1)
         self.status, self.labels, self.model, self.report = (widgets.HTML() for _ in range(4))

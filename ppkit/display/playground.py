@@ -257,7 +257,7 @@ def _controls(least: int, most: int) -> dict[str, Any]:
         "search": menu("search", list(SEARCHES), "cpso"),
         "space": menu("space", {"ridge (repaired)": "ridge", "box (as printed)": "box"}),
         "index": menu("index", list(INDICES)),
-        "from_archive": widgets.Checkbox(description="K-a", layout={"width": "218px"}),
+        "from_archive": widgets.Checkbox(description="K-a", layout={"width": "272px"}),
         "search_size": ladder(
             "size", max([least, *(size for size in sizes if size <= 100)]), [least, *sizes]
         ),

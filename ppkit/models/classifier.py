@@ -224,6 +224,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         self.intercept_ = biases + strength * shift
         self.coef_ = dict(zip(blocks, np.split(weights, ends[:-1]), strict=True))
 
+    def __sklearn_clone__(self) -> Self:
+        """Folds share the encoder, and with it what it has encoded."""
+        return type(self)(**self.get_params(deep=False))
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False

@@ -45,7 +45,7 @@ def pulls(model: Any, documents: Documents, own: np.ndarray, rival: np.ndarray) 
             if view.field == field
         ]
         tables.append(written.phrases(*map(np.concatenate, zip(*found, strict=True))))
-    table = pd.concat(tables)
+    table = pd.concat(tables or [_Field([""]).phrases(*np.empty((3, 0), int))])
     sums = table.groupby(["document", "folded"], sort=False, as_index=False)
     table = sums.agg(text=("text", "first"), weight=("weight", "sum")).drop(columns="folded")
     return table.sort_values(["document", "weight"], ascending=[True, False], ignore_index=True)

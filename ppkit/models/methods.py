@@ -22,13 +22,10 @@ def on_terms(*steps: Any, weighting: str = "ltc") -> Pipeline:
     return make_pipeline(TextVectorizer(weighting, "auto"), *steps)
 
 
-def on_fields(*steps: Any) -> Pipeline:
-    return make_pipeline(FieldVectorizer(TextVectorizer(min_df="auto")), *steps)
-
-
 def field_classifier(weights: str = "learn") -> Pipeline:
     """Documents in fields → labels, by GMKL with a linear kernel for each field: `gmkl-fields`."""
-    return on_fields(GMKLClassifier(sigmas=(), linear=True, C=5, weights=weights, **BALANCED))
+    gmkl = GMKLClassifier(sigmas=(), linear=True, C=5, weights=weights, **BALANCED)
+    return make_pipeline(FieldVectorizer(TextVectorizer(min_df="auto")), gmkl)
 
 
 METHODS: dict[str, Callable[[int], Any]] = {  # each takes the seed

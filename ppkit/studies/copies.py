@@ -28,7 +28,10 @@ def grouping(
     together = (near_copies if near else exact_copies)(corpus.texts)
     repeats, notes = len(together) - len(set(together)), []
     kind = "near copies" if near else "exact copies"
-    if near and (len(set(together)) < folds or np.bincount(together).max() > len(together) / 2):
+    # Texts from a few templates chain into groups that would take whole classes out of training.
+    cells = pd.DataFrame({"class": corpus.labels, "group": together})
+    alike, of_class = (cells.groupby(by).transform("size") for by in (["class", "group"], "class"))
+    if near and repeats and (len(set(together)) < folds or np.mean(2 * alike > of_class) > 0.5):
         together = exact_copies(corpus.texts)
         notes.append(f"{kind}: {repeats:,}, too many to keep together, so the scores are too high")
     elif repeats:

@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.model_selection import GridSearchCV, ShuffleSplit
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from ppkit.mkl.estimator import SIGMAS, GMKLClassifier
-from ppkit.models.methods import BALANCED, METHODS, field_classifier, on_fields, on_terms
+from ppkit.models.methods import BALANCED, METHODS, field_classifier, on_terms
 from ppkit.studies.dataset import Dataset, Split
 from ppkit.studies.runner import Runner
 from ppkit.studies.scores import f1_scores, per_class
+from ppkit.text import FieldVectorizer, TextVectorizer
 
 STUDY_METHODS = ("paper", "uniform", "best-single", "one-against-rest", "linear-svm")
 FIELD_METHODS = ("gmkl-fields", "fields-uniform", "fields-linear-svm")  # and its two controls
@@ -42,7 +43,7 @@ def kernel_methods(seed: int) -> dict[str, Any]:
         return on_terms(tuned, weighting="tfidf")
 
     penalties = {"C": [10**power for power in range(5)]}
-    side_by_side = FunctionTransformer(_side_by_side).set_output(transform="default")
+    side_by_side = _SideBySide(TextVectorizer(min_df="auto"))
     return {
         "paper": protocol(),
         "uniform": protocol(weights="uniform"),
@@ -53,12 +54,18 @@ def kernel_methods(seed: int) -> dict[str, Any]:
         "linear-svm": METHODS["linear-svm"](seed),
         "gmkl-fields": field_classifier(),
         "fields-uniform": field_classifier("uniform"),
-        "fields-linear-svm": on_fields(side_by_side, LinearSVC(random_state=seed, **BALANCED)),
+        "fields-linear-svm": make_pipeline(side_by_side, LinearSVC(random_state=seed, **BALANCED)),
     }
 
 
-def _side_by_side(blocks: dict[str, Any]) -> Any:
-    return sparse.hstack(list(blocks.values()), "csr")
+class _SideBySide(FieldVectorizer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """The same fields as one matrix."""
+
+    def fit_transform(self, X: Any, y: object = None) -> Any:
+        return sparse.hstack(list(super().fit_transform(X).values()), "csr")
+
+    def transform(self, X: Any) -> Any:
+        return sparse.hstack(list(super().transform(X).values()), "csr")
 
 
 def score_method(data: Dataset, split: Split, method: str) -> dict[str, Any]:

@@ -6,6 +6,7 @@ function render({ model, el }) {
   const button = Object.assign(document.createElement("button"), {
     className: "jupyter-button widget-button",
     textContent: model.get("description"),
+    style: "width: auto",
     onclick: () => input.click(),
   });
   let file;
