@@ -12,7 +12,7 @@ from conftest import ROOT
 import ppkit
 from ppkit import lab
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("tests/released/*.md")]
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 
 
