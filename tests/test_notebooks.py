@@ -28,7 +28,8 @@ ranking = race.ranking.set_index("name")["share"]
 assert ranking.drop("random").min() > ranking["random"] + 0.2 and 0.8 < share <= 1
 hills = make_blobs(600, 3, centers=6, random_state=3)
 model = ppkit.ProjectionPursuit(1, search="pso", n_generations=60)
-assert np.ptp([model.set_params(random_state=s).fit(*hills).index_value_ for s in range(30)]) > 0.002""",
+summits = [model.set_params(random_state=s).fit(*hills).index_value_ for s in range(30)]
+assert np.ptp(summits) > 0.002""",
     "05": """
 assert here["printed"].between(0.1, 0.35).all() and here["repaired"].between(0.55, 0.92).all()
 row = live.query("model == 'MOCPSO_2-a' and variant == 'repaired' and fold == 0")

@@ -26,9 +26,10 @@ def linear_svms(
     scales, softness = scales.astype(np.float32), 1 / np.maximum(C, 1e-9)
     matrix = X.indptr, X.indices.view(f"u{X.indices.itemsize}"), X.data
     curvatures = type(X)((X.data**2, X.indices, X.indptr), X.shape) @ scales + 1 + softness
-    weights = np.zeros((len(signs), X.shape[1] + 1), np.float32)  # the last is the bias
+    weights = np.empty((X.shape[1] + 1, len(signs)), np.float32)  # the last row is the bias
     duals[:, C == 0] = 0
-    for y, alpha, w in zip(signs, duals, weights, strict=True):
+    for svm, (y, alpha) in enumerate(zip(signs, duals, strict=True)):
+        w = np.zeros(len(weights), np.float32)
         _add_rows(matrix, scales, alpha * y, w)
         active, slopes = rows, np.zeros(len(C))
         for _ in range(_MOST_PASSES):
@@ -40,7 +41,8 @@ def linear_svms(
                 active = rows
             else:
                 break
-    return np.ascontiguousarray(weights[:, :-1].T), weights[:, -1].copy()
+        weights[:, svm] = w
+    return weights[:-1], weights[-1].copy()
 
 
 @compiled(fastmath=True)

@@ -12,6 +12,7 @@ from sklearn.svm import SVC
 from sklearn.utils import gen_batches
 
 from ppkit.errors import UnsuitableError
+from ppkit.pursuit.memory import shared
 
 _PRECOMPUTED = range(2_000, 6_001)  # points on a map for which that pays
 _MOST_POINTS = 10_000  # LIBSVM is quadratic, so a larger map is thinned
@@ -40,14 +41,15 @@ class Libsvm(ClassifierMixin, BaseEstimator):
         # Precomputing the kernel gives the same model, faster.
         precomputed = sparse.issparse(X) or len(y) in _PRECOMPUTED
         kernel = partial(_kernel, gamma=gamma) if precomputed else "rbf"
-        self.svc_ = SVC(
+        svc = SVC(
             kernel=kernel,
             gamma=gamma,
             class_weight=self.class_weight,
             decision_function_shape="ovo",
         )
-        with config_context(assume_finite=True):
-            self.classes_ = self.svc_.fit(X, y).classes_
+        with config_context(assume_finite=True):  # swarms that never move give the same map
+            self.svc_ = shared(lambda: svc.fit(X, y), X, y, gamma, self.class_weight)
+        self.classes_ = self.svc_.classes_
         return self
 
     def predict(self, X: Any) -> np.ndarray:

@@ -13,9 +13,10 @@ _STORE: ContextVar[dict[str, Any] | None] = ContextVar("store", default=None)
 
 @contextmanager
 def sharing_work(store: dict[str, Any] | None = None) -> Iterator[None]:
-    """Within this block, fits build a search space only once. No result changes.
+    """Within this block, a search space, a search or an SVM is made only once.
 
-    Work is filed under a digest of the data and the settings, so it never serves other data.
+    No result changes. Work is filed under a digest of the data and the settings, so it never
+    serves other data.
     """
     token = _STORE.set({} if store is None else store)
     try:

@@ -1,5 +1,6 @@
 """Views: several descriptions of one text, each of which gets its own kernel."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -34,8 +35,7 @@ class ViewVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         self.lean = lean
 
     def count(self, X: Any) -> dict[str, Counts]:
-        documents = Documents.of(X)
-        return {name: _count(documents, view) for name, view in self._offered(documents).items()}
+        return _count(documents := Documents.of(X), self._offered(documents))
 
     def fit(self, X: Any, y: object = None) -> Self:
         self.fit_blocks(X)
@@ -51,8 +51,9 @@ class ViewVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         documents, blocks = Documents.of(X), {}
         self.views_: dict[str, View] = {}
         self.vocabularies_: dict[str, Vocabulary] = {}
-        for name, view in self._offered(documents).items():
-            counts = _count(documents, view)
+        views = self._offered(documents)
+        for name, counts in _count(documents, views).items():
+            view = views[name]
             cut = 2 if view.pieces == "characters" and len(documents) >= _FEW else 1
             vocabulary = Vocabulary.of(counts, "smooth", cut, np.float32)
             if len(vocabulary.keys):
@@ -64,11 +65,8 @@ class ViewVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
 
     def blocks(self, X: Any) -> dict[str, sparse.csr_matrix]:
         check_is_fitted(self)
-        documents = Documents.of(X)
-        return {
-            name: self.vocabularies_[name].weigh(_count(documents, view))
-            for name, view in self.views_.items()
-        }
+        counted = _count(Documents.of(X), self.views_)
+        return {name: self.vocabularies_[name].weigh(counts) for name, counts in counted.items()}
 
     def telling(self, view: str) -> np.ndarray:
         """Which of a view's pieces are enough to go on: not punctuation, nor a few letters."""
@@ -94,5 +92,8 @@ class ViewVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         return {name: views[name] for name in self.views}
 
 
-def _count(documents: Documents, view: View) -> Counts:
-    return documents.counts(PIECES[view.pieces], view.field)
+def _count(documents: Documents, views: dict[str, View]) -> dict[str, Counts]:
+    """Two at a time: the terms wait on Python's lock, and the others mostly do not."""
+    with ThreadPoolExecutor(2) as pool:
+        counted = pool.map(lambda v: documents.counts(PIECES[v.pieces], v.field), views.values())
+        return dict(zip(views, counted, strict=True))
