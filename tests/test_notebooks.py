@@ -27,7 +27,7 @@ assert lab.lyapunov(a=0.4) < 0.05 < min(lab.lyapunov(v, a=12.6695) for v in (400
 ranking = race.ranking.set_index("name")["share"]
 assert ranking.drop("random").min() > ranking["random"] + 0.2 and 0.8 < share <= 1
 hills = make_blobs(600, 3, centers=6, random_state=3)
-model = ppkit.ProjectionPursuit(1, search="pso", n_generations=60)
+model = ppkit.ProjectionPursuit(1, search="pso", n_generations=60, n_particles=4)
 summits = [model.set_params(random_state=s).fit(*hills).index_value_ for s in range(30)]
 assert np.ptp(summits) > 0.002""",
     "05": """

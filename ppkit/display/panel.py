@@ -22,7 +22,7 @@ _SETTLE = 0.02  # seconds for the rest of a burst of changes to arrive
 _LOOK = {"layout": {"width": "272px"}, "style": {"description_width": "84px"}}
 # A saved notebook keeps no live view, so this note stays behind. Beside a live one it is hidden.
 _NOTE = """<style>.jp-OutputArea:has(.ppkit-live) .ppkit-note {display: none}
-.ppkit-live .widget-readout {min-width: 48px} .ppkit-live .slider-container {margin: 0 4px}</style>
+.ppkit-live .widget-readout {min-width: 58px} .ppkit-live .slider-container {margin: 0 4px}</style>
 <p class="ppkit-note"><i>Run this cell to bring the panel to life.</i></p>"""
 
 

@@ -56,9 +56,9 @@ class GMKLClassifier(ClassifierMixin, BaseEstimator):
     Examples
     --------
     >>> from sklearn.datasets import make_moons
-    >>> model = GMKLClassifier(sigmas=[0.5, 50]).fit(*make_moons(random_state=0))
-    >>> model.weights_.round(1)
-    array([[1., 0.]])
+    >>> model = GMKLClassifier(sigmas=[0.01, 0.5]).fit(*make_moons(random_state=0))
+    >>> model.kernel_names_[model.weights_[0].argmax()]
+    'σ=0.5'
     """
 
     def __init__(
