@@ -29,7 +29,7 @@ _IDF = {
 
 @dataclass(eq=False)
 class Vocabulary:
-    keys: np.ndarray  # sorted
+    keys: np.ndarray
     idf: np.ndarray
     weighting: str
 
@@ -38,6 +38,8 @@ class Vocabulary:
         df = np.bincount(counts.matrix.indices, minlength=len(counts.keys))
         kept = np.flatnonzero(df >= min_df)
         kept = kept[np.argsort(counts.keys[kept])]
+        if weighting == "smooth":  # views are wide: with common pieces together, they stay in cache
+            kept = kept[np.argsort(-df[kept], kind="stable")]
         idf = _IDF[weighting](counts.matrix.shape[0], df[kept])
         return cls(counts.keys[kept], idf.astype(dtype), weighting)
 
