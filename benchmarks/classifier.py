@@ -14,10 +14,9 @@ from sklearn.svm import LinearSVC
 
 import ppkit
 from benchmarks import peers
-from benchmarks.inputs import generated
+from benchmarks.inputs import calibration_error, generated
 from benchmarks.measure import call, elsewhere
 from ppkit.corpus.named import cache_folder
-from ppkit.models.calibration import calibration_error
 from ppkit.models.encoder import encode
 from ppkit.models.methods import BALANCED, METHODS, ask
 from ppkit.models.svm import Libsvm

@@ -1,4 +1,4 @@
-"""The benchmark's corpora."""
+"""The benchmark's corpora and measures."""
 
 import numpy as np
 import pandas as pd
@@ -40,3 +40,9 @@ def fold(name, train_size=None, weighting="ltc", classes=None):
 
 def macro_f1(truth, predicted):
     return f"{f1_score(truth, predicted, average='macro'):.3f}"
+
+
+def calibration_error(probabilities, right, bins=10):
+    """The mean gap between confidence and accuracy, over bins of confidence."""
+    places = np.minimum(probabilities * bins, bins - 1).astype(int)
+    return np.abs(np.bincount(places, probabilities - right)).sum() / len(right)

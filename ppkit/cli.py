@@ -32,11 +32,9 @@ def _names(text: str) -> list[str]:
 
 
 def build_parser() -> argparse.ArgumentParser:
-    reading = _Parser(add_help=False)
-    reading.add_argument(
-        "--seed", type=_whole(0), default=0, help="for folds and swarms (default: 0)"
-    )
-    reading.add_argument("--traceback", action="store_true", help="show where an error arose")
+    add = (reading := _Parser(add_help=False)).add_argument
+    add("--seed", type=_whole(0), default=0, help="for folds and swarms (default: 0)")
+    add("--traceback", action="store_true", help="show where an error arose")
     add = reading.add_argument_group("reading").add_argument
     add("--text", action="append", metavar="NAME", help="a table's text column; may be repeated")
     add("--label", metavar="NAME", help="a table's label column")
@@ -49,9 +47,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--folds", type=_whole(1, 1000), help="default: 10 for Table 1, else 5")
     add("--train-size", type=_whole(1), metavar="N", help="random splits, with N for training")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
-    add(
-        "--format", choices=["png", "pdf"], default="png", help="pdf adds PDF figures, LaTeX tables"
-    )
+    add("--format", choices=["png", "pdf"], default="png", help="pdf adds PDF figures and LaTeX")
     add = (encoder := _Parser(add_help=False)).add_argument
     add("--encoder", metavar="NAME", help="a pretrained model, as one more view; it is downloaded")
 

@@ -41,7 +41,7 @@ def _classify(options: Namespace, record: dict[str, Any]) -> None:
     prepare_folder(out, ["labels.csv"], [options.source, options.new])
     method: Any = options.method or DEFAULT
     estimators(method)
-    new_is_table = options.new not in NAMES and not holds_files(Path(options.new).expanduser())
+    new_is_table = _is_table(options.new)
     train: Corpus | TextClassifier
     if is_model_file(options.source) or options.source.endswith(".ppkit"):
         if options.label or options.classes:
@@ -49,10 +49,8 @@ def _classify(options: Namespace, record: dict[str, Any]) -> None:
         train = load_model(options.source, options.encoder)
         prefer = train.text_columns_
     else:
-        is_table = options.source not in NAMES and not holds_files(
-            Path(options.source).expanduser()
-        )
-        train = _read(options, options.text if is_table or not new_is_table else None)
+        only_for_new = new_is_table and not _is_table(options.source)
+        train = _read(options, None if only_for_new else options.text)
         prefer, record = train.text_columns, record | _about(train)
         if options.encoder and method != DEFAULT:
             raise ValueError(f"--encoder is for {DEFAULT}, not {method}")
@@ -70,9 +68,8 @@ def _classify(options: Namespace, record: dict[str, Any]) -> None:
     reasons = labels["note"].str.replace(r" \(.*", "", regex=True)
     outcomes = labels["label"].where(reasons == "", "(no label: " + reasons + ")")
     counts = outcomes.value_counts().rename("documents").reset_index()
-    _show(
-        [new, f"Labelled by {labels['method'].iloc[0]}:", counts, f"Written to {out}: labels.csv"]
-    )
+    heading = f"Labelled by {labels['method'].iloc[0]}:"
+    _show([new, heading, counts, f"Written to {out}: labels.csv"])
 
 
 def _study(options: Namespace, record: dict[str, Any]) -> None:
@@ -103,9 +100,8 @@ def _study(options: Namespace, record: dict[str, Any]) -> None:
         elif file.endswith(".csv"):
             files[file] = csv_bytes(content)
         elif file in names:
-            files[file] = (latex(content) if file.endswith(".tex") else content).encode(
-                errors="replace"
-            )
+            text = latex(content) if file.endswith(".tex") else content
+            files[file] = text.encode(errors="replace")
     write_results(out, names, files, record | _about(corpus), optional)
     _show([*report.shown, f"\nWritten to {out}: {', '.join(files)}"])
 
@@ -114,6 +110,10 @@ def _read(options: Namespace, text: list[str] | None) -> Corpus:
     reading = {key: getattr(options, key) for key in ("label", "classes", "encoding")}
     _show([corpus := load_corpus(options.source, text=text, **reading), ""])
     return corpus
+
+
+def _is_table(source: str) -> bool:
+    return source not in NAMES and not holds_files(Path(source).expanduser())
 
 
 def _about(corpus: Corpus) -> dict[str, Any]:

@@ -14,19 +14,13 @@ from IPython import get_ipython
 
 from ppkit.chaos import lyapunov
 from ppkit.display.explorer import Explorer
-from ppkit.display.figures import (
-    claim_figure,
-    dimension_figure,
-    plot_descent,
-    plot_table1,
-    plot_tree,
-    plot_weights,
-)
+from ppkit.display.figures import claim_figure, dimension_figure, plot_table1
 from ppkit.display.form import Uploads
 from ppkit.display.playground import Playground
 from ppkit.display.plots import plot_confusion, plot_convergence, plot_front, plot_map, plot_maps
 from ppkit.display.races import plot_sizes
 from ppkit.display.style import pdf, use_style
+from ppkit.display.svms import plot_descent, plot_tree, plot_weights
 from ppkit.display.widgets import Attractor, Direction, KernelWeights, Landscape
 from ppkit.outputs import latex
 from ppkit.pursuit import sharing_work

@@ -30,9 +30,8 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
 
 def latex(table: pd.DataFrame) -> str:
     """A table for the booktabs package, with all its text escaped."""
-    text = table.rename_axis(columns=None).to_latex(
-        index=False, escape=True, float_format="%.3f", na_rep=""
-    )
+    table = table.rename_axis(columns=None)
+    text = table.to_latex(index=False, escape=True, float_format="%.3f", na_rep="")
     return text.replace("±", r"$\pm$").replace("\n[", "\n{}[")
 
 
@@ -44,9 +43,7 @@ def prepare_folder(folder: Path, names: Collection[str], sources: Iterable[str])
             raise ValueError(f"the output folder {folder} is inside {source}; give another --out")
         if any(target.exists() and target.samefile(source) for target in targets):
             raise ValueError(f"the results would replace the input {source}; give another --out")
-    nearest = next(
-        path for path in (folder.absolute(), *folder.absolute().parents) if path.exists()
-    )
+    nearest = next(filter(Path.exists, (folder.absolute(), *folder.absolute().parents)))
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise ValueError(f"cannot write the results in {folder}; give another --out")
     _own_files(folder, names)
@@ -68,9 +65,8 @@ def write_results(
     stale = {*names, *(n for n in outdated if _holds(folder / n, known.get(n)))} - set(files)
     digests = {name: digest for name, digest in known.items() if name not in stale}
     digests |= {name: _digest(content) for name, content in files.items()}
-    write_files(
-        folder, {**files, _RECORD: _sealed(record | {"files": list(files), "sha256": digests})}
-    )
+    sealed = _sealed(record | {"files": list(files), "sha256": digests})
+    write_files(folder, {**files, _RECORD: sealed})
     for name in stale:
         (folder / name).unlink(missing_ok=True)
 

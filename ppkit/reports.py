@@ -8,6 +8,7 @@ import pandas as pd
 
 from ppkit.corpus import Corpus, load_corpus
 from ppkit.display import figures, plots, races
+from ppkit.display import svms as svm_plots
 from ppkit.display.explorer import report
 from ppkit.display.style import can_draw, literal
 from ppkit.models.classifier import TextClassifier
@@ -48,9 +49,8 @@ def _sizes(corpus: Corpus, options: Namespace, runner: Runner) -> Report:
     runs = run_sizes(corpus, seeds, runner, options.generations)
     table = runs.pivot_table("macro_f1", ["size", "space"], "model").reset_index()
     files = {"sizes.csv": runs, "sizes.tex": table, "sizes.png": races.plot_sizes(runs).figure}
-    return Report(
-        [f"Held-out macro-F1 by the space's size, mean of {len(seeds)} seeds:", table], files
-    )
+    heading = f"Held-out macro-F1 by the space's size, mean of {len(seeds)} seeds:"
+    return Report([heading, table], files)
 
 
 def _kernels(corpus: Corpus, options: Namespace, runner: Runner) -> Report:
@@ -81,12 +81,12 @@ def _kernels(corpus: Corpus, options: Namespace, runner: Runner) -> Report:
         "scores.csv": scores,
         "scores.tex": ranking,
         "svms.csv": flat.join(pd.DataFrame(list(svms["weights"])).add_prefix("θ ")),
-        "weights.png": figures.plot_weights(first["paper"]).figure,
-        "descent.png": figures.plot_descent(first["paper"]).figure,
-        "tree.png": figures.plot_tree(first["paper"]).figure,
+        "weights.png": svm_plots.plot_weights(first["paper"]).figure,
+        "descent.png": svm_plots.plot_descent(first["paper"]).figure,
+        "tree.png": svm_plots.plot_tree(first["paper"]).figure,
     }
     if corpus.fields:
-        files["field_weights.png"] = figures.plot_weights(first["gmkl-fields"]).figure
+        files["field_weights.png"] = svm_plots.plot_weights(first["gmkl-fields"]).figure
     return Report(shown, files)
 
 
@@ -103,9 +103,8 @@ def _claims(corpus: Corpus, options: Namespace, runner: Runner) -> Report:
         shown += [f"{claim}. {statement}", part[columns]]
     if not with_headers:
         shown.append("Claim 7 needs the posts' headers: run it with --corpus comp-full.")
-    return Report(
-        shown, {"claims.csv": table, "claims.tex": table[["claim", *columns]], "scores.csv": scores}
-    )
+    files = {"claims.csv": table, "claims.tex": table[["claim", *columns]], "scores.csv": scores}
+    return Report(shown, files)
 
 
 def _evaluate(corpus: Corpus, options: Namespace, runner: Runner) -> Report:
@@ -114,7 +113,7 @@ def _evaluate(corpus: Corpus, options: Namespace, runner: Runner) -> Report:
         encoded = TextClassifier(options.encoder, random_state=options.seed)
         methods = {m: m for m in methods or ["gmkl-views"]} | {"gmkl-views+encoder": encoded}
     settings = {name: getattr(options, name) for name in ("groups", "train_size", "seed")}
-    result = evaluate(corpus, methods, folds=folds, runner=runner, **settings)
+    result = evaluate(corpus, methods, folds=folds, runner=runner, explain=True, **settings)
     classes, confusion, terms = result.per_class(), result.confusion(), result.terms
     of_best = classes[classes["method"] == result.best].drop(columns="method")
     shown = [
@@ -150,10 +149,8 @@ def _with_spread(summary: pd.DataFrame) -> pd.DataFrame:
     """Each F1 column as "mean ± s.d."."""
     table = summary.drop(columns=["macro_sd", "micro_sd"])
     for kind in ("macro", "micro"):
-        pairs = zip(summary[f"{kind}_f1"], summary[f"{kind}_sd"], strict=True)
-        table[f"{kind}_f1"] = [
-            f"{m:.3f}" + (" " * 8 if pd.isna(s) else f" ± {s:.3f}") for m, s in pairs
-        ]
+        spread = summary[f"{kind}_sd"].map(lambda sd: " " * 8 if pd.isna(sd) else f" ± {sd:.3f}")
+        table[f"{kind}_f1"] = summary[f"{kind}_f1"].map("{:.3f}".format) + spread
     return table
 
 

@@ -36,3 +36,8 @@ def along_paths(
 def squared_gaps(products: np.ndarray) -> np.ndarray:
     """Squared distances between the classes' centres, from their inner products."""
     return np.maximum(products.diagonal()[:, None] + products.diagonal() - 2 * products, 0)
+
+
+def double_centred(products: np.ndarray) -> np.ndarray:
+    """The inner products of the same points about their mean."""
+    return products - products.mean(axis=0) - products.mean(axis=1)[:, None] + products.mean()

@@ -15,7 +15,6 @@ from sklearn.svm import LinearSVC
 
 import ppkit
 from ppkit import TextClassifier, load_model
-from ppkit.models.calibration import calibration_error
 
 KEPT = ROOT / "tests/models"
 
@@ -57,7 +56,9 @@ def test_it_matches_the_peer_is_calibrated_and_scores_chance_on_shuffled_labels(
     model = TextClassifier().fit(known.texts, known.labels)
     right = model.predict(new.texts) == new.labels
     assert right.mean() > peer.score(new.texts, new.labels) - 0.01
-    assert calibration_error(model.predict_proba(new.texts).max(axis=1), right) < 0.05
+    chances = model.predict_proba(new.texts).max(axis=1)
+    gaps = np.bincount((10 * chances).astype(int), chances - right)  # in ten bins of confidence
+    assert np.abs(gaps).sum() / len(right) < 0.05
     model.fit(known.texts, rng.permutation(known.labels))
     assert model.score(new.texts, new.labels) < 0.26
     assert model.predict_proba(new.texts).max(axis=1).mean() < 0.3
@@ -126,7 +127,7 @@ def test_fields_an_encoder_and_two_classes_are_explained_and_kept(tmp_path):
     )
     assert list(table["text"][-2:]) == ["(bias)", "(encoder)"]
     model.save(path := tmp_path / "model")
-    with pytest.raises(ValueError, match="pass that as encoder="):
+    with pytest.raises(ValueError, match="pass it as encoder="):
         load_model(path)
     pd.testing.assert_frame_equal(load_model(path, letters).explain(page), table)
 

@@ -11,6 +11,7 @@ from matplotlib.font_manager import findfont
 from sklearn.datasets import make_blobs, make_moons
 
 import ppkit
+from ppkit import lab
 from ppkit.display import figures, plots, style, widgets
 from ppkit.display.explorer import report
 from ppkit.display.form import Uploads
@@ -73,9 +74,9 @@ def test_kernel_and_confusion_plots_draw_their_data():
     X, y = make_blobs(60, centers=3, random_state=0)
     model = ppkit.GMKLClassifier(multiclass="tree").fit(X, y.astype(str))
     svms = describe_svms(model, y.astype(str))
-    assert np.array_equal(figures.plot_weights(svms).images[0].get_array(), model.weights_)
-    assert np.array_equal(figures.plot_descent(svms).lines[1].get_ydata(), model.history_[1])
-    texts = sorted(text.get_text() for text in figures.plot_tree(svms).texts)
+    assert np.array_equal(lab.plot_weights(svms).images[0].get_array(), model.weights_)
+    assert np.array_equal(lab.plot_descent(svms).lines[1].get_ydata(), model.history_[1])
+    texts = sorted(text.get_text() for text in lab.plot_tree(svms).texts)
     assert texts == ["0", "1", "2", "SVM 1\nn = 60", "SVM 2\nn = 40"]
     ax = plots.plot_confusion(pd.DataFrame([[3, 1], [0, 2]], ["a", "b"], ["a", "b"]))
     assert ax.images[0].get_array().tolist() == [[0.75, 0.25], [0, 1]]
@@ -93,7 +94,7 @@ def test_a_slow_run_shows_progress_and_gives_way_to_the_next_change():
             drawn.append(n)
             return "done"
 
-    panel = Slow({"n": slider("n", 0, 0, 2)})
+    panel = Slow({"n": slider("n", 0, 0, 2)}, (4, 3), 1)
     panel.progress.observe(lambda _: shown.set(), "value")
     panel.controls["n"].value = 1
     assert shown.wait(20)
@@ -216,7 +217,7 @@ def test_the_small_widgets_draw_what_their_controls_say():
 
 
 def test_a_large_corpus_is_sampled_and_keeps_its_mistakes(support, monkeypatch):
-    monkeypatch.setattr("ppkit.studies.atlas.MOST_DOCUMENTS", 170)
+    monkeypatch.setattr("ppkit.studies.reasons.MOST_DOCUMENTS", 170)
     result = ppkit.evaluate(support, "gmkl-views", folds=3)
     assert len(result.atlas.shown) == 170 and set(result.mistakes()["row"]) < set(
         result.atlas.shown

@@ -5,14 +5,14 @@ import sys
 import pytest
 from conftest import ROOT
 
-CORE = {"errors", "fast", "trees", "chaos", "pursuit", "mkl"}
+CORE = {"base", "fast", "trees", "chaos", "pursuit", "mkl"}
 MAY_IMPORT = {
     "corpus": set(),
     "fast": set(),
     "chaos": {"fast"},
     "pursuit": CORE - {"mkl"},
-    "mkl": {"errors", "fast", "trees"},
-    "text": {"errors", "fast", "corpus"},
+    "mkl": {"base", "fast", "trees"},
+    "text": {"base", "fast", "corpus"},
     "models": CORE | {"corpus", "text", "outputs"},
     "studies": CORE | {"corpus", "text", "outputs", "models"},
     "display": CORE | {"corpus", "text", "outputs", "models", "studies"},

@@ -18,7 +18,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import ppkit
 from ppkit import GMKLClassifier
-from ppkit.errors import UnsuitableError
+from ppkit.base import UnsuitableError
 from ppkit.mkl.bound import Mixture, project_on_simplex
 from ppkit.mkl.kernels import Gaussians, Linear
 from ppkit.mkl.primal import linear_svms

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from ppkit.corpus.archives import is_archive, open_files
+from ppkit.corpus.cells import Table, column_key
 from ppkit.corpus.columns import corpus_from_table
 from ppkit.corpus.decoding import check_encoding
 from ppkit.corpus.folders import corpus_from_files, holds_files, lone_table, read_documents
-from ppkit.corpus.header import Table, column_key
 from ppkit.corpus.limits import check_limit
 from ppkit.corpus.model import Corpus, clean_label
 from ppkit.corpus.named import NAMES, read_named
@@ -47,9 +47,7 @@ def load_corpus(
     if isinstance(corpus, Table):
         corpus = corpus_from_table(corpus, texts, label, with_labels=True)
     elif texts or label:
-        raise ValueError(
-            f"{corpus.name} is not a table, so the text and label options do not apply"
-        )
+        raise ValueError(f"{corpus.name} is not a table, so it takes no text or label option")
     if corpus.labels is not None and "" in corpus.labels:
         missing = corpus.labels == ""
         unlabelled = replace(corpus.take(missing), labels=None)
@@ -75,7 +73,7 @@ def load_documents(
             texts = list(prefer)
         return corpus_from_table(corpus, texts, None, with_labels=False)
     if texts:
-        raise ValueError(f"{corpus.name} is not a table, so the text option does not apply")
+        raise ValueError(f"{corpus.name} is not a table, so it takes no text option")
     return replace(corpus, labels=None)
 
 

@@ -5,19 +5,8 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ppkit.corpus.header import (
-    IDS,
-    LABELS,
-    TEXTS,
-    TITLES,
-    WITH_PANDAS,
-    Nested,
-    Table,
-    column_key,
-    filled,
-    is_prose,
-    mean_words,
-)
+from ppkit.corpus.cells import WITH_PANDAS, Nested, Table, column_key, filled, is_prose, mean_words
+from ppkit.corpus.header import IDS, LABELS, TEXTS, TITLES
 from ppkit.corpus.model import Corpus, build_corpus, clean_text, listing
 
 
@@ -34,9 +23,9 @@ def corpus_from_table(
         kept = list(range(len(table.rows) if table.ids else kept[-1] + 1))
     rows = [table.rows[i] for i in kept]
     cells = [[row[i] if i < len(row) else "" for row in rows] for i in range(width)]
-    texts, labels, notes = _Columns(table, cells).choose(text, label, with_labels)
+    columns = _Columns(table, cells)
+    (texts, labels), keys = columns.choose(text, label, with_labels), columns.keys
 
-    keys = [column_key(name) for name in table.header]
     texts.sort(key=lambda i: keys[i] not in TITLES)
     # Beside other fields, a column called "text" is only a part of the whole.
     fields = [keys[i] if keys[i] != "text" or len(texts) == 1 else "main text" for i in texts]
@@ -56,7 +45,7 @@ def corpus_from_table(
         [dict(zip(fields, part, strict=True)) for part in parts],
         cells[labels[0]] if labels else [""] * len(rows),
         ids,
-        [*table.notes, *notes, used],
+        [*table.notes, *columns.notes, used],
     )
     own = pd.DataFrame(dict(enumerate(cells)), dtype=object).set_axis(table.header, axis=1)
     own = own.iloc[:, [i for i in range(width) if keys[i] or any(cells[i])]]
@@ -64,60 +53,76 @@ def corpus_from_table(
 
 
 class _Columns:
+    """Each column is known by its place. `notes` tell of those that were left out."""
+
     def __init__(self, table: Table, cells: list[list[str]]):
-        self.table, self.cells = table, cells
-        self.keys = [column_key(name) for name in table.header]
+        self.table, self.cells, self.keys = table, cells, list(map(column_key, table.header))
+        self.notes: list[str] = []
 
     def choose(
         self, text: Sequence[str], label: str | None, with_labels: bool
-    ) -> tuple[list[int], list[int], list[str]]:
-        """The places of the text columns and of the label column, and notes on those left out."""
-        keys, cells, notes = self.keys, self.cells, []
+    ) -> tuple[list, list]:
+        """The text columns, and the label column or none."""
         texts = [self._named(name, "text") for name in text]
         labels = [] if label is None else [self._named(str(label), "label")]
         if set(texts) & set(labels):
             raise self._refusal("the label column cannot also be text", "text")
-        free = [i for i, key in enumerate(keys) if i not in texts + labels and key not in IDS]
-        labels = labels or [i for i in free if keys[i] in LABELS]
-        free = [i for i in free if i not in labels and (any(cells[i]) or keys[i] in TEXTS)]
-        for i in [i for i in free if not keys[i]]:
-            if stray := 2 * filled(cells[i]) < len(cells[i]):
-                notes.append(f"cells under no name in column {i + 1}, not read: {filled(cells[i])}")
-            if stray or not is_prose(cells[i]):  # nameless numbers are a saved index
-                free.remove(i)
+        free = [i for i, key in enumerate(self.keys) if i not in texts + labels and key not in IDS]
+        labels = labels or [i for i in free if self.keys[i] in LABELS]
+        free = [i for i in free if i not in labels and self._holds_data(i)]
         if not texts:
-            for i in [i for i in free if keys[i] in TEXTS and labels and len(free) > 1]:
-                if self._gives_away(cells[i], cells[labels[0]]):
-                    notes.append(f"not used as text, since it tells the label: {keys[i]}")
-                    free.remove(i)
+            if labels and len(free) > 1:
+                free = [i for i in free if not self._tells_the_label(i, labels[0])]
             texts = [self._named(self.table.header[i], "text") for i in self._texts(free)]
         unclear = len(labels) > 1
-        if not labels:
-            # A column of repeated values is the label if nothing else could be.
+        if not labels:  # a column of repeated values is the label if nothing else could be
             others = [i for i in free if i not in texts and not self._is_text(i)]
-            labels = [i for i in others if _is_categorical(cells[i])]
-            text_like_label = len(texts) > 1 and any(_is_categorical(cells[i]) for i in texts)
-            unclear = (text_like_label and not text) or (len(others) > 1 and bool(labels))
-            if not texts and not labels:
-                unclear = bool(others)
-        labels = labels if with_labels else []
-        nested = [i for i in texts + labels if texts and Nested in map(type, cells[i])]
-        if nested or (not texts and any(isinstance(column[0], Nested) for column in cells)):
-            raise self._nested()
-        if options := [
-            o for o, bad in [("text", not texts), ("label", with_labels and unclear)] if bad
-        ]:
-            raise self._refusal(
-                f"it is not clear which column holds the {' or the '.join(options)}", *options
+            labels = [i for i in others if _is_categorical(self.cells[i])]
+            unclear = len(others) > 1 if labels else bool(others and not texts)
+            if len(texts) > 1 and not text:  # one that is named like text may be the label
+                unclear |= any(_is_categorical(self.cells[i]) for i in texts)
+        if not with_labels:
+            labels, unclear = [], False
+        self._check(texts, labels, unclear)
+        return texts, labels
+
+    def _check(self, texts: list[int], labels: list[int], unclear_label: bool) -> None:
+        used = [self.cells[i] for i in texts + labels] if texts else [c[:1] for c in self.cells]
+        if any(Nested in map(type, cells) for cells in used):
+            raise ValueError(
+                f"{self.table.name} holds nested lists or records where one text and one label "
+                f"belong; {WITH_PANDAS} (see pandas.json_normalize)"
             )
-        return texts, labels, notes
+        doubts = {"text": not texts, "label": unclear_label}
+        if options := [option for option in doubts if doubts[option]]:
+            problem = f"it is not clear which column holds the {' or the '.join(options)}"
+            raise self._refusal(problem, *options)
+
+    def _holds_data(self, i: int) -> bool:
+        cells, key = self.cells[i], self.keys[i]
+        if key or not any(cells):
+            return any(cells) or key in TEXTS
+        if stray := 2 * filled(cells) < len(cells):
+            self.notes.append(f"cells under no name in column {i + 1}, not read: {filled(cells)}")
+        return not stray and is_prose(cells)  # nameless numbers are a saved index
+
+    def _tells_the_label(self, i: int, label: int) -> bool:
+        """Is this column, though named like text, the label again, or other names for it?"""
+        if self.keys[i] not in TEXTS:
+            return False
+        cells, step = self.cells[i], len(self.cells[i]) // 5000 + 1
+        sample = zip(cells[::step], self.cells[label][::step], strict=True)
+        pairs = list(filter(all, ((column_key(a[:200]), column_key(b)) for a, b in sample)))
+        copies = sum(a == b for a, b in pairs) > len(pairs) / 2
+        renames = 1 < len(dict(pairs)) == len(set(pairs)) <= len(pairs) / 3 and not is_prose(cells)
+        if copies or renames:
+            self.notes.append(f"not used as text, since it tells the label: {self.keys[i]}")
+        return copies or renames
 
     def _texts(self, free: list[int]) -> list[int]:
         """The columns named like text, unless another holds more; or the one with sentences."""
-        free = [
-            i for i in free if self.keys[i] in TEXTS or not isinstance(self.cells[i][0], Nested)
-        ]
         known = [i for i in free if self.keys[i] in TEXTS]
+        free = [i for i in free if i in known or not isinstance(self.cells[i][0], Nested)]
         prose = [i for i in free if self._is_text(i)]
         if known:
             longest = max(known + prose, key=lambda i: mean_words(self.cells[i]))
@@ -130,17 +135,6 @@ class _Columns:
     def _is_text(self, place: int) -> bool:
         return is_prose(self.cells[place]) and not _is_categorical(self.cells[place])
 
-    @staticmethod
-    def _gives_away(cells: list[str], labels: list[str]) -> bool:
-        """Is this column the label again, or other names for it?"""
-        pairs = [(column_key(a[:200]), column_key(b)) for a, b in zip(cells, labels, strict=True)]
-        pairs = [
-            (cell, label) for cell, label in pairs[:: len(pairs) // 5000 + 1] if cell and label
-        ]
-        values = len({cell for cell, _ in pairs})
-        copies = sum(cell == label for cell, label in pairs) > len(pairs) / 2
-        return copies or (1 < values == len(set(pairs)) <= len(pairs) / 3 and not is_prose(cells))
-
     def _named(self, name: str, option: str) -> int:
         if (count := self.keys.count(column_key(name))) != 1:
             problem = f"{'more than one' if count else 'no'} column is named {name!r}"
@@ -149,16 +143,8 @@ class _Columns:
 
     def _refusal(self, problem: str, *options: str) -> ValueError:
         ways = " and ".join(f"the {o} option (--{o} NAME, or {o}= in Python)" for o in options)
-        columns = listing(self.table.header)
-        return ValueError(
-            f"{self.table.name}: {problem}; its columns are {columns}. Choose with {ways}"
-        )
-
-    def _nested(self) -> ValueError:
-        return ValueError(
-            f"{self.table.name} holds nested lists or records where one text and one label "
-            f"belong; {WITH_PANDAS} (see pandas.json_normalize)"
-        )
+        problem += f"; its columns are {listing(self.table.header)}"
+        return ValueError(f"{self.table.name}: {problem}. Choose with {ways}")
 
 
 def _is_categorical(cells: Sequence[str]) -> bool:

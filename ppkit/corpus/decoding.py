@@ -1,7 +1,9 @@
 """Bytes → text. An encoding that is not declared or named is refused, never guessed."""
 
 import codecs
+import io
 import re
+from collections.abc import Iterator
 
 from w3lib.encoding import read_bom, resolve_encoding, to_unicode
 
@@ -44,6 +46,11 @@ def decode(name: object, data: bytes, encoding: str | None) -> str:
         f"{name} is not {encoding or 'UTF-8'} text; name its encoding with the encoding option "
         "(such as gb18030, cp1252 or utf-16)"
     )
+
+
+def lines_of(text: str, newline: str | None = None) -> Iterator[str]:
+    """As a file gives them. `splitlines` breaks at form feeds; `StringIO` takes far more room."""
+    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline=newline)
 
 
 def decode_declared(data: bytes, charset: str | None, encoding: str | None) -> str:

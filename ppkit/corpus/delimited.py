@@ -1,15 +1,15 @@
 """Text with a row or a document on each line: its separator and its quotes."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from ppkit.corpus import header
-from ppkit.corpus.header import WITH_PANDAS, Rows, Table, collect, filled, is_prose
+from ppkit.corpus.cells import WITH_PANDAS, Rows, Table, collect, column_key, filled, is_prose
+from ppkit.corpus.decoding import lines_of
+from ppkit.corpus.header import named_row, under_header
 from ppkit.corpus.limits import LIMITS
 
 _LINES = "each line was taken as a document (to read a file as one, put it in a folder)"
@@ -34,9 +34,9 @@ def _table(name: str, text: str, wanted: Sequence[str], is_csv: bool) -> Table:
     rows = _rows(name, text, separator)
     if separator == "\t" and _is_label_then_text(rows) and set(wanted) <= {"label", "text"}:
         pairs = [[row[0], "\t".join(row[1:])] if row[1:] else ["", *row] for row in rows]
-        if (table := header.under_header(name, pairs, wanted)).headless:
+        if (table := under_header(name, pairs, wanted)).headless:
             return table._replace(header=["label", "text"])
-    return header.under_header(name, rows, wanted)
+    return under_header(name, rows, wanted)
 
 
 def _separator(name: str, tops: dict[str, Rows], wanted: Sequence[str], is_csv: bool) -> str | None:
@@ -45,7 +45,7 @@ def _separator(name: str, tops: dict[str, Rows], wanted: Sequence[str], is_csv: 
     def fit(separator: str) -> tuple[int, float]:
         """The known names in a header that it parts, then the share of rows that it parts alike."""
         rows = tops[separator]
-        names, head = header.named_row(rows, wanted)
+        names, head = named_row(rows, wanted)
         widths = Counter(len(row) for row in rows if filled(row)) or Counter([1])
         width, count = widths.most_common(1)[0]
         parted = names and len(rows[head]) > 1 and (is_csv or width > 1 or names > 1)
@@ -56,7 +56,7 @@ def _separator(name: str, tops: dict[str, Rows], wanted: Sequence[str], is_csv: 
     if names:
         return best
     whole_lines = tops[_ONE_COLUMN]
-    if _opens_with_name(whole_lines, wanted) or (is_csv and header.named_row(whole_lines, ())[0]):
+    if _opens_with_name(whole_lines, wanted) or (is_csv and named_row(whole_lines, ())[0]):
         return _ONE_COLUMN  # whatever separators its lines hold belong to the text
     if is_csv:
         return best
@@ -70,8 +70,8 @@ def _separator(name: str, tops: dict[str, Rows], wanted: Sequence[str], is_csv: 
 
 def _opens_with_name(rows: Rows, wanted: Sequence[str]) -> bool:
     """A lone name heads plain text only from its first line, or if the user asked for it."""
-    names, head = header.named_row(rows, wanted)
-    asked = names and header.column_key(rows[head][0]) in map(header.column_key, wanted)
+    names, head = named_row(rows, wanted)
+    asked = names and column_key(rows[head][0]) in map(column_key, wanted)
     return bool(asked or (names and not any(map(filled, rows[:head]))))
 
 
@@ -106,12 +106,12 @@ def _swallowing_line(rows: Rows, separator: str) -> int | None:
     for row in rows:
         lines = [line.split(separator) for line in re.split(r"\r\n?|\n", separator.join(row))]
         inner = [cells for cells in lines[1:] if filled(cells)]
-        if inner and len(row) > 1 and all(len(cells) == len(row) for cells in [lines[0], *inner]):
-            others = [other for other in rows[:1000] if other is not row] + [lines[0], *inner]
-            pairs = (
-                [_alike(line, o) for o in others if o is not line] for line in [lines[0], *inner]
-            )
-            if all(map(any, pairs)) or (separator == "\t" and (inner[1:] or is_prose(inner[0], 2))):
+        own = [lines[0], *inner]
+        if inner and len(row) > 1 and all(len(cells) == len(row) for cells in own):
+            others = [other for other in rows[:1000] if other is not row] + own
+            if all(any(_alike(line, o) for o in others if o is not line) for line in own):
+                return number
+            if separator == "\t" and (len(inner) > 1 or is_prose(inner[0], 2)):
                 return number
         number += len(lines)
     return None
@@ -131,9 +131,9 @@ def _refuse_single_quotes(name: str, top: Rows, separator: str) -> None:
 
 
 def _reader(text: str, separator: str, strict: bool = False) -> Any:
-    lines = io.StringIO(text, newline="")
+    lines = lines_of(text, newline="")
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _split(text: str, separator: str) -> Iterator[list[str]]:
-    return (line.rstrip("\n").split(separator) for line in io.StringIO(text, newline=None))
+    return (line.rstrip("\n").split(separator) for line in lines_of(text))

@@ -1,13 +1,10 @@
-"""Rows of cells, and which of them is the header. A blank row stays, as an empty list."""
+"""Which row of a table is its header."""
 
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
-import numpy as np
-
+from ppkit.corpus.cells import Rows, Table, column_key, filled, is_prose
 from ppkit.corpus.limits import check_limit
 from ppkit.corpus.model import listing
 
@@ -19,66 +16,9 @@ TEXTS = TITLES | {
     *("document", "review", "sentence", "正文", "内容", "文本"),
 }
 _NAMES = IDS | LABELS | TEXTS | {"tweet", "comment", "post", "sms", "email", "question", "query"}
-WITH_PANDAS = "read it with pandas, and pass a DataFrame with the columns text and label"
 _TOP = 20  # a header is looked for in this many rows
 _ORANGE_TYPES = {"d", "discrete", "c", "continuous", "s", "string", "t", "time"}
 _ORANGE_ROLES = re.compile(r"\s*((class|meta|ignore|weight|[cmiw]|\w+=\S*)(\s+|$))*")
-
-Rows = list[list[str]]
-
-
-class Table(NamedTuple):
-    name: str
-    header: list[str]
-    rows: Rows
-    ids: Sequence[str] = ()
-    notes: Sequence[str] = ()
-    headless: bool = False
-
-
-class Nested(str):
-    """A cell that held a list or a record."""
-
-
-def collect(name: str, rows: Iterable[Iterable[object]]) -> Rows:
-    """The rows as text, within the limits."""
-    kept, size, filled = [], 0, 0
-    for values in rows:
-        kept.append(row := [_cell(value) for value in values])
-        size += sum(map(len, row)) + len(row) + 1
-        filled += any(row)
-        check_limit(name, filled - 1, "documents")
-        check_limit(name, len(kept), "rows")
-        check_limit(name, max(map(len, row), default=0), "bytes in one document")
-        check_limit(name, size, "bytes")
-    return kept
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, list | dict | np.ndarray):
-        return Nested(value)
-    return "" if value is None else str(value)
-
-
-def column_key(name: str) -> str:
-    """A column's name without its letter case, width and stray spaces."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
-
-
-def mean_words(cells: Sequence[str]) -> float:
-    """In a script without spaces, two characters count as a word."""
-    filled = [cell[:2000] for cell in cells[:1000] if cell.strip()]
-    unspaced = "\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff"
-    words = re.findall(rf"[{unspaced}]{{1,2}}|[^\W\d_{unspaced}]+", " ".join(filled))
-    return len(words) / max(len(filled), 1)
-
-
-def is_prose(cells: Sequence[str], words: int = 3) -> bool:
-    return mean_words(cells) >= words
-
-
-def filled(row: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
 
 
 def could_be_header(row: list[str]) -> bool:
@@ -124,10 +64,8 @@ def under_header(name: str, rows: Rows, wanted: Sequence[str]) -> Table:
             )
     header, body, skipped = rows[head], rows[head + 1 :], sum(map(any, rows[:head]))
     if headless := not known and _is_document(name, header, body, wanted):
-        header, body = (
-            [f"column {i + 1}" for i in range(len(header))],
-            rows[head if skipped else 0 :],
-        )
+        header = [f"column {number}" for number in range(1, len(header) + 1)]
+        body = rows[head:] if skipped else rows
     elif len(body) > 2 and _is_orange(*body[:2]):
         body = body[2:]
     check_limit(name, len(header), "columns")

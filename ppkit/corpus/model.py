@@ -42,8 +42,7 @@ class Corpus:
         starts = [" ".join(text[:200].split())[:100] for text in self.texts[:3]]
         labels = {} if self.labels is None else {"label": self.labels[:3]}
         first = pd.DataFrame({"id": self.ids[:3], **labels, "text": starts})
-        page = f"<pre>{html.escape(self.summary())}</pre>{first.to_html(index=False)}"
-        return f'<div class="tex2jax_ignore mathjax_ignore">{page}</div>'
+        return without_mathjax(f"<pre>{html.escape(repr(self))}</pre>{first.to_html(index=False)}")
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -119,16 +118,19 @@ class Corpus:
             f"empty: {len(self) - len(filled):,}; duplicates: {len(filled) - len(set(filled)):,}; "
             f"without a label, set aside: {len(self.unlabelled or ()):,}"
         )
-        if broken := [id_ for id_, text in zip(self.ids, self.texts, strict=True) if "�" in text]:
-            lines.append(
-                f"with unreadable characters (see the encoding option): {listing(broken, 3)}"
-            )
+        if bad := [id_ for id_, text in zip(self.ids, self.texts, strict=True) if "�" in text]:
+            lines.append(f"with unreadable characters (see the encoding option): {listing(bad, 3)}")
         return "\n  ".join(lines + self.notes)
 
 
 def listing(names: Iterable[str], most: int = 20) -> str:
     shown = [name if len(name) <= 60 else name[:59] + "…" for name in names]
     return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if shown[most:] else "")
+
+
+def without_mathjax(markup: str) -> str:
+    """So that a notebook takes no `$` in it for mathematics."""
+    return f'<div class="tex2jax_ignore mathjax_ignore">{markup}</div>'
 
 
 def clean_text(text: str) -> str:

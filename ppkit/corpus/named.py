@@ -99,7 +99,8 @@ def _thucnews() -> Corpus:
     documents, labels, ids = [], [], []
     for name in (name for name in DOWNLOADS if name.startswith("cnews")):
         lines = decode(name, fetch(name).read_bytes(), None).strip().split("\n")
-        for number, (label, _, text) in enumerate((line.partition("\t") for line in lines), 1):
+        for number, line in enumerate(lines, 1):
+            label, _, text = line.partition("\t")
             documents.append({"text": text})
             labels.append(label)
             ids.append(f"{name}:{number}")

@@ -75,10 +75,7 @@ def _decoded(data: bytes, encoding: str | None) -> str:
     head = _http_headers(data.removeprefix(BOM))
     content_type = found[1].decode("latin-1") if (found := _CONTENT_TYPE.search(head)) else ""
     data = data.replace(head, b"", 1)
-    if (
-        not encoding
-        or http_content_type_encoding(content_type)
-        or html_body_declared_encoding(data)
-    ):
+    declared = http_content_type_encoding(content_type) or html_body_declared_encoding(data)
+    if declared or not encoding:
         return html_to_unicode(content_type, data)[1]
     return data.decode(encoding_of(data, encoding), "replace").removeprefix("\ufeff")

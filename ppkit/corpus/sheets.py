@@ -5,7 +5,8 @@ import re
 import zipfile
 from collections.abc import Sequence
 
-from ppkit.corpus.header import Rows, Table, collect, filled, named_row, under_header
+from ppkit.corpus.cells import Rows, Table, collect, filled
+from ppkit.corpus.header import named_row, under_header
 from ppkit.corpus.limits import check_limit
 from ppkit.corpus.model import listing
 

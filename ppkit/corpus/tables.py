@@ -6,30 +6,27 @@ import io
 import json
 import lzma
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import starmap
 from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
 
 from ppkit.corpus.archives import DAMAGE
-from ppkit.corpus.decoding import decode
+from ppkit.corpus.cells import WITH_PANDAS, Table, collect, column_key
+from ppkit.corpus.decoding import decode, lines_of
 from ppkit.corpus.delimited import read_delimited
 from ppkit.corpus.folders import NOT_TEXT
-from ppkit.corpus.header import WITH_PANDAS, Table, collect, column_key
 from ppkit.corpus.limits import LIMITS, check_limit
 from ppkit.corpus.sheets import read_sheet
 
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_HALF_EMOJI = re.compile(
-    r"\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f]", re.I
-)  # from a cut text
+_HALF_EMOJI = re.compile(r"\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f]", re.I)
 _FAST_TEXT = re.compile(r"\s*((?:__label__\S+\s*)*)(.*)", re.S)
 _OTHER_FORMATS = {
     "ARFF": re.compile(r"(\s*%.*\n)*+\s*@relation\s", re.I),
-    "svmlight, which holds numbers and no text": re.compile(
-        r"(#.*\n)*\S+( \w+:[-\d.e]+)+ ?[\r\n#]"
-    ),
+    "svmlight, numbers and no text": re.compile(r"(#.*\n)*\S+( \w+:[-\d.e]+)+ ?[\r\n#]"),
 }
 
 
@@ -82,18 +79,14 @@ def _parquet(name: str, data: bytes) -> pd.DataFrame:
         raise ValueError(f"{name} is damaged, or not Parquet") from error
 
 
-def _lines(text: str) -> Iterable[str]:
-    return io.StringIO(text.rstrip(), newline=None)  # `splitlines` would also break at form feeds
-
-
 def _json_records(name: str, text: str) -> Table:
     """An array of records, or a record on each line."""
     whole = re.match(r"\s*(\[|{\s*\n)", text)
     records: list[Any] = []
     try:
-        for part in [text] if whole else _lines(text):
+        for part in [text] if whole else lines_of(text.rstrip()):
             value = json.loads(part, parse_constant=lambda _: None) if part.strip() else {}
-            if _HALF_EMOJI.search(part):
+            if _HALF_EMOJI.search(part):  # from a text that was cut short
                 value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
             records += value if whole and isinstance(value, list) else [value]
     except json.JSONDecodeError as error:
@@ -117,5 +110,5 @@ def _fast_text(name: str, text: str) -> Table:
             raise ValueError(f"{name}, line {number} has several labels; ppkit takes one for each")
         return [labels.removeprefix("__label__").strip(), rest.strip()]
 
-    rows = collect(name, (row(*numbered) for numbered in enumerate(_lines(text), 1)))
+    rows = collect(name, starmap(row, enumerate(lines_of(text.rstrip()), 1)))
     return Table(name, ["label", "text"], rows)

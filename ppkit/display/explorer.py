@@ -17,14 +17,10 @@ from ipywidgets import HTML
 from ppkit.display.panel import show_live
 from ppkit.display.plots import plot_maps
 from ppkit.display.style import BLUE, GREY, PALETTE, png, use_style
-from ppkit.studies.evaluation import Evaluation
+from ppkit.studies.findings import Evaluation
 
 _WEB = files("ppkit.display") / "web"
-_CLEAR: dict[str, Any] = {
-    "background_fill_color": None,
-    "border_fill_color": None,
-    "toolbar_location": None,
-}
+_CLEAR: Any = dict.fromkeys(["background_fill_color", "border_fill_color", "toolbar_location"])
 
 
 def report(result: Evaluation) -> str:

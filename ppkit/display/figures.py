@@ -1,25 +1,19 @@
-"""The figures of the papers' studies."""
+"""The figures of paper 1's table, and of the claims."""
 
-from typing import Any
-
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
-from ppkit.display.plots import plot_shares
 from ppkit.display.style import (
+    BESIDE,
     BLACK,
     BLUE,
     GREEN,
-    GREY,
     ORANGE,
     axes,
-    can_draw,
-    class_names,
     class_style,
     literal,
+    mean_and_spread,
 )
 from ppkit.studies.claims import CLAIMS
 from ppkit.studies.swarms import FIGURES
@@ -31,28 +25,15 @@ def dimension_figure(scores: pd.DataFrame, search: str, source: str = "") -> Fig
     """Figure 1, 2 or 3 of paper 1: λ, and the two F1 values. Bars are one standard deviation."""
     figure, sizes = Figure((7.2, 3.2), layout="constrained"), FIGURES[search]
     ratio, f1 = figure.subplots(1, 2)
+    places = {f"{search}_{size}": place for place, size in enumerate(sizes)}
     scores = scores.assign(ratio=scores["macro_f1"] / scores["micro_f1"])
-    series = [
-        (ratio, "ratio", "", "o", 0),
-        (f1, "macro_f1", ", macro", "o", -0.07),
-        (f1, "micro_f1", ", micro", "s", 0.07),
-    ]
     for variant, (name, colour) in _VARIANTS.items():
-        groups = scores[scores["variant"] == variant].groupby("model")
-        for ax, column, suffix, marker, shift in series:
-            values = groups[column].agg(["mean", "std"]).reindex([f"{search}_{k}" for k in sizes])
-            ax.errorbar(
-                np.arange(len(sizes)) + shift,
-                values["mean"],
-                values["std"].fillna(0),
-                fmt=marker,
-                color=colour,
-                mfc="white" if marker == "s" else colour,
-                ms=4.5,
-                capsize=2.5,
-                lw=1,
-                label=name + suffix,
-            )
+        rows = scores[scores["variant"] == variant]
+        x, look = rows["model"].map(places), {"color": colour, "ms": 4.5, "lw": 1, "fmt": "o"}
+        hollow = look | {"fmt": "s", "mfc": "white"}
+        mean_and_spread(ratio, rows["ratio"].groupby(x), **look)
+        mean_and_spread(f1, rows["macro_f1"].groupby(x - 0.07), label=f"{name}, macro", **look)
+        mean_and_spread(f1, rows["micro_f1"].groupby(x + 0.07), label=f"{name}, micro", **hollow)
     for ax in (ratio, f1):
         ax.set(xlabel="dimension", xlim=(-0.5, len(sizes) - 0.5))
         ax.set_xticks(range(len(sizes)), sizes)
@@ -72,85 +53,13 @@ def plot_table1(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     for number, (variant, (name, colour)) in enumerate(looks.items()):
         rows = table[table["variant"] == variant]
         places = [models.index(model) for model in rows["model"]]
-        look: dict[str, Any] = class_style(number) | {
-            "color": colour,
-            "ls": "",
-            "capsize": 2,
-            "label": name,
-        }
+        look = class_style(number, color=colour, ls="", capsize=2, label=name)
         ax.errorbar(rows["macro_f1"], places, xerr=rows["macro_sd"].fillna(0), **look)
     ax.set_yticks(range(len(models)), models)
     ax.set(xlabel="macro-F1, mean ± s.d. over folds", ylabel="model", xlim=(0, 1))
     ax.set_ylim(len(models) - 0.5, -0.5)
     ax.grid(axis="y", alpha=0.25)
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
-    return ax
-
-
-def _drawn_names(svms: pd.DataFrame) -> dict[str, str]:
-    classes = sorted(svms["left"].iloc[0] + svms["right"].iloc[0])
-    return dict(zip(classes, class_names(classes), strict=True))
-
-
-def plot_weights(svms: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """The kernel weights of one model's SVMs, given as `describe_svms` has them."""
-    weights, names = pd.DataFrame(list(svms["weights"])), _drawn_names(svms)
-    against_rest = (
-        all(len(side) == 1 for side in svms["right"]) and svms["documents"].nunique() == 1
-    )
-    rows = (
-        [names[side[0]] for side in svms["right"]] if against_rest else list(map(str, svms["svm"]))
-    )
-    texts, kernels = (
-        np.char.mod("%.2f", weights.to_numpy()),
-        [literal(name) if can_draw(name) else "?" for name in weights],
-    )
-    ax = plot_shares(
-        weights.to_numpy(), texts, rows, kernels, axes(ax, (6.4, 1.8 + 0.3 * len(rows)))
-    )
-    side = "class against the rest" if against_rest else "SVM of the tree"
-    ax.set(xlabel="kernel", ylabel=side, title="Learnt weights θ")
-    return ax
-
-
-def plot_descent(svms: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    ax = axes(ax)
-    for i, bounds in enumerate(svms["bounds"]):
-        ax.plot(bounds, ms=4, label=f"SVM {i + 1}", **class_style(i))
-    ax.set(
-        xlabel="step", ylabel="bound R²‖w‖²", title="Descent from uniform weights", ylim=(0, None)
-    )
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), ncols=1 + len(svms) // 18)
-    return ax
-
-
-def plot_tree(svms: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """The decision tree, from its root on the left to a class at each leaf."""
-    names = _drawn_names(svms)
-    ax = axes(ax, (7, 1.2 + 0.45 * len(names)))
-    nodes = {frozenset(svm.left + svm.right): svm for svm in svms.itertuples()}
-    leaves: list[int] = []
-
-    def place(members: list[str], depth: int) -> float:
-        if len(members) == 1:
-            ax.text(depth - 0.25, len(leaves), names[members[0]], va="center")
-            leaves.append(depth)
-            return len(leaves) - 1
-        svm: Any = nodes[frozenset(members)]
-        top, bottom = place(svm.left, depth + 1), place(svm.right, depth + 1)
-        ax.plot(depth + np.array([0.7, 0, 0, 0.7]), [top, top, bottom, bottom], color=GREY)
-        box = {"boxstyle": "round", "fc": "white", "ec": BLUE}
-        caption = f"SVM {svm.svm}\nn = {svm.documents:,}"
-        ax.text(depth, (top + bottom) / 2, caption, ha="center", va="center", bbox=box, fontsize=7)
-        ax.plot([depth - 0.3 * (depth > 0), depth], [(top + bottom) / 2] * 2, color=GREY)
-        return (top + bottom) / 2
-
-    place(list(names), 0)
-    ax.set(
-        xlim=(-0.5, 1.35 * max(leaves) + 0.3), ylim=(len(leaves) - 0.5, -0.5), title="Decision tree"
-    )
-    ax.set_axis_off()
+    ax.legend(**BESIDE)
     return ax
 
 
@@ -163,21 +72,14 @@ def claim_figure(claims: pd.DataFrame, claim: int, measure: str = "macro_f1") ->
     ax = figure.subplots()
     for corpus, part in rows.assign(place=names.map(order.index)).groupby("corpus", sort=False):
         number = corpora.index(corpus)
-        ax.errorbar(
-            part["effect"],
-            part["place"] + 0.22 * (number - (rows["corpus"].nunique() - 1) / 2),
-            xerr=part["high"] - part["effect"],
-            ls="",
-            ms=4,
-            lw=1,
-            label=literal(corpus),
-            **class_style(number),
-        )
+        places = part["place"] + 0.22 * (number - (rows["corpus"].nunique() - 1) / 2)
+        look = class_style(number, ls="", ms=4, lw=1, label=literal(corpus))
+        ax.errorbar(part["effect"], places, xerr=part["high"] - part["effect"], **look)
     ax.axvline(0, color=BLACK, lw=0.8)
     ax.set_yticks(range(len(order)), order)
     ax.set_ylim(len(order) - 0.5, -0.5)
     name = {"macro_f1": "macro-F1", "share": "share of the optimum"}.get(measure, measure)
     ax.set_xlabel(f"difference in {name}, 95% interval (right of zero favours the claim)")
     figure.suptitle(f"{claim}. {CLAIMS[claim]}", fontsize=10)
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    ax.legend(**BESIDE)
     return figure

@@ -13,7 +13,7 @@ import ipywidgets as widgets
 import traitlets
 
 from ppkit.corpus import Corpus, load_corpus, load_documents, read_source
-from ppkit.corpus.header import Table
+from ppkit.corpus.cells import Table
 from ppkit.display.panel import paragraph, row
 from ppkit.display.style import RED
 
@@ -31,27 +31,21 @@ class FileBox:
     def __init__(self, description: str, labelled: bool, changed: Callable[[], None]):
         self.corpus: Corpus | None = None
         self.prefer: list[str] = []
-        self._labelled, self._changed, self._reading = labelled, changed, False
+        self._labelled, self._changed, self._filling = labelled, changed, False
         self._folder, self._source = tempfile.TemporaryDirectory(), ""
         self.chooser = _Chooser(description=description)
         self.path = widgets.Text(description="or a path", continuous_update=False)
-        self.encoding = widgets.Text(
-            description="encoding", placeholder="UTF-8", continuous_update=False
-        )
+        self.encoding = widgets.Text(description="encoding", continuous_update=False)
+        self.encoding.placeholder = "UTF-8"
         self.text = widgets.SelectMultiple(description="text", rows=3)
         self.label = widgets.Dropdown(description="label")
         self.status = widgets.HTML()
         self.chooser.on_msg(lambda _, about, pieces: self.receive(about, pieces[0]))
-        self.path.observe(
-            lambda change: None if self._reading else self._open(change.new.strip()), "value"
-        )
-        self.encoding.observe(lambda _: self.read(), "value")
-        for control in (self.text, self.label):
-            control.observe(lambda _: None if self._reading else self.read(), "value")
+        for control in (self.path, self.encoding, self.text, self.label):
+            control.observe(self._edited, "value")
+        top = row(self.chooser, self.path, self.encoding)
         columns = row(self.text, self.label) if labelled else self.text
-        self.view = widgets.VBox(
-            [row(self.chooser, self.path, self.encoding), columns, self.status]
-        )
+        self.view = widgets.VBox([top, columns, self.status])
 
     def receive(self, about: dict[str, Any], piece: bytes) -> None:
         """Take one piece of an upload, and ask for the next."""
@@ -59,10 +53,9 @@ class FileBox:
         if not about["offset"]:
             self._open("")
         if about["size"] > MOST_UPLOAD:
-            limit = f"{MOST_UPLOAD // 10**6} MB"
-            self.status.value = paragraph(
-                f"{path.name} is too large to send ({limit} at most); type its path", RED
-            )
+            limit = f"{MOST_UPLOAD // 10**6} MB at most"
+            message = f"{path.name} is too large to send ({limit}); type its path"
+            self.status.value = paragraph(message, RED)
             return
         with path.open("ab" if about["offset"] else "wb") as file:
             file.write(piece)
@@ -74,25 +67,33 @@ class FileBox:
 
     def read(self) -> None:
         self.corpus, self.status.value = None, ""
-        encoding, text = self.encoding.value.strip() or None, list(self.text.value) or None
         try:
-            if self._source and not self.text.options:
-                found = read_source(self._source, encoding, with_labels=False)
-                self._offer(found.header if isinstance(found, Table) else [])
-            if self._source and self._labelled:
-                corpus = load_corpus(
-                    self._source, text=text, label=self.label.value or None, encoding=encoding
-                )
-                corpus.require_classes()
-                self.corpus = corpus
-            elif self._source:
-                self.corpus = load_documents(
-                    self._source, text=text, encoding=encoding, prefer=self.prefer
-                )
-            self.status.value = paragraph(self.corpus.summary()) if self.corpus else ""
+            if self._source:
+                self.corpus = self._load()
+                self.status.value = paragraph(self.corpus.summary())
         except Exception as error:  # raised in a callback, it would reach nobody
             self.status.value = paragraph(self._in_the_forms_words(str(error)), RED)
         self._changed()
+
+    def _edited(self, change: Any) -> None:
+        if self._filling:  # the form set it, not the user
+            return
+        if change.owner is self.path:
+            self._open(change.new.strip())
+        else:
+            self.read()
+
+    def _load(self) -> Corpus:
+        source, encoding = self._source, self.encoding.value.strip() or None
+        if not self.text.options:
+            found = read_source(source, encoding, with_labels=False)
+            self._offer(found.header if isinstance(found, Table) else [])
+        text, label = list(self.text.value), self.label.value or None
+        if not self._labelled:
+            return load_documents(source, text=text, encoding=encoding, prefer=self.prefer)
+        corpus = load_corpus(source, text=text, label=label, encoding=encoding)
+        corpus.require_classes()
+        return corpus
 
     def _open(self, source: str) -> None:
         self._source = source
@@ -100,15 +101,13 @@ class FileBox:
         self.read()
 
     def _offer(self, header: list[str], clear_path: bool = False) -> None:
-        self._reading, names = True, list(dict.fromkeys(name for name in header if name.strip()))
-        self.text.options, self.label.options = (
-            names,
-            [("(find it)", ""), *((n, n) for n in names)],
-        )
+        self._filling, names = True, list(dict.fromkeys(name for name in header if name.strip()))
+        self.text.options = names
+        self.label.options = [("(find it)", ""), *((name, name) for name in names)]
         self.text.value, self.label.value = (), ""
         if clear_path:
             self.path.value = ""
-        self._reading = False
+        self._filling = False
 
     def _in_the_forms_words(self, message: str) -> str:
         message = re.sub(r" \(--\w+ NAME, or \w+= in Python\)", "", message)

@@ -4,21 +4,26 @@ import base64
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import ipywidgets as widgets
 
+from ppkit.corpus.model import without_mathjax
 from ppkit.display.explorer import Explorer
 from ppkit.display.files import FileBox
-from ppkit.display.panel import paragraph, row, show_live
+from ppkit.display.panel import button, paragraph, row, show_live
 from ppkit.display.style import RED
 from ppkit.models.classifier import TextClassifier
 from ppkit.models.methods import METHODS
 from ppkit.outputs import csv_bytes
-from ppkit.studies.evaluation import Evaluation, evaluate
+from ppkit.studies.evaluation import evaluate
+from ppkit.studies.findings import Evaluation
 from ppkit.studies.labelling import DEFAULT, classify
 from ppkit.studies.runner import Runner
+
+_STOPPED = "Stopped. Labels can still be made, by any method."
 
 
 class Uploads:
@@ -29,22 +34,13 @@ class Uploads:
         self._worker, self._round = ThreadPoolExecutor(1, "ppkit-form"), 0
         self.labelled = FileBox("Labelled documents", True, self._restart)
         self.new = FileBox("New documents", False, self._relabel)
-        self.method = widgets.Dropdown(
-            description="method", options=[("the best", ""), *((m, m) for m in METHODS)]
-        )
-        self.stop, self.keep = (
-            widgets.Button(description="Stop"),
-            widgets.Button(description="Make the model file", layout={"width": "auto"}),
-        )
+        methods = [("the best", ""), *((name, name) for name in METHODS)]
+        self.method = widgets.Dropdown(description="method", options=methods)
+        self.stop = button("Stop", partial(self._abandon, _STOPPED))
+        self.keep = button("Make the model file", self._train)
         self.progress = widgets.FloatProgress(max=1)
         self.status, self.labels, self.model, self.report = (widgets.HTML() for _ in range(4))
         self.method.observe(lambda _: self._relabel(), "value")
-        self.stop.on_click(
-            lambda _: self._abandon("Stopped. Labels can still be made, by any method.")
-        )
-        self.keep.on_click(
-            lambda _: self._submit("Training the model…", self.model, self._model_link)
-        )
         self._busy = row(self.progress, self.stop)
         parts = [self.labelled.view, self.new.view, row(self.method, self.keep, self.model)]
         self.view = widgets.VBox([*parts, self._busy, self.status, self.labels, self.report])
@@ -67,30 +63,25 @@ class Uploads:
             self._submit("Drawing the maps…", self.report, self._explore)
 
     def _relabel(self) -> None:
-        self.labels.value, asked = "", (self.new.corpus, self.method.value)
+        self.labels.value = ""
         if self.new.corpus and not self.labelled.corpus:
             self.labels.value = paragraph("Give labelled documents too.")
         elif self.new.corpus:
-            self._submit(
-                "Labelling…",
-                self.labels,
-                self._classify,
-                lambda: asked == (self.new.corpus, self.method.value),
-            )
+            self._submit("Labelling…", self.labels, self._classify)
+
+    def _train(self) -> None:
+        self._submit("Training the model…", self.model, self._model_link)
 
     def _abandon(self, message: str) -> None:
         self._round += 1
         self._busy.layout.display, self.status.value = "none", paragraph(message)
         self.keep.disabled = not self.labelled.corpus
 
-    def _submit(
-        self,
-        message: str,
-        target: Any,
-        work: Callable[..., str],
-        wanted: Callable[[], bool] = lambda: True,
-    ) -> None:
-        asked = self._round
+    def _submit(self, message: str, target: Any, work: Callable[..., str]) -> None:
+        asked, choice = self._round, (self.new.corpus, self.method.value)
+
+        def wanted() -> bool:  # only labels depend on that choice
+            return target is not self.labels or choice == (self.new.corpus, self.method.value)
 
         def advance(done: int, total: int) -> None:
             if asked != self._round or not wanted():
@@ -115,7 +106,7 @@ class Uploads:
 
     def _evaluate(self, advance: Callable[[int, int], None]) -> str:
         assert self.labelled.corpus
-        result = evaluate(self.labelled.corpus, runner=Runner(progress=advance))
+        result = evaluate(self.labelled.corpus, runner=Runner(progress=advance), explain=True)
         advance(1, 1)
         self.result = result
         return _styled(result._repr_html_())
@@ -147,7 +138,7 @@ class Uploads:
 
 
 def _styled(markup: str) -> str:
-    return f'<div class="jp-RenderedHTMLCommon tex2jax_ignore mathjax_ignore">{markup}</div>'
+    return without_mathjax(f'<div class="jp-RenderedHTMLCommon">{markup}</div>')
 
 
 def _link(name: str, content: bytes, text: str) -> str:

@@ -3,7 +3,7 @@
 import html
 import io
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -15,6 +15,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
+from ppkit.corpus.model import without_mathjax
 from ppkit.display.style import RED, use_style
 
 _WORKER = ThreadPoolExecutor(1, "ppkit-panel")  # keeps the kernel free to hear the next change
@@ -43,13 +44,19 @@ def menu(label: str, options: Any, value: object = None) -> Any:
     return control
 
 
+def button(label: str, action: Callable[[], object]) -> Any:
+    control = widgets.Button(description=label, layout={"width": "auto"})
+    control.on_click(lambda _: action())
+    return control
+
+
 def row(*children: Any) -> Any:
     return widgets.HBox(children, layout={"flex_flow": "row wrap"})
 
 
 def paragraph(text: object, colour: str = "inherit") -> str:
     style = f"margin:2px 0;line-height:1.4;white-space:pre-wrap;color:{colour}"
-    return f'<p class="tex2jax_ignore mathjax_ignore" style="{style}">{html.escape(str(text))}</p>'
+    return without_mathjax(f'<p style="{style}">{html.escape(str(text))}</p>')
 
 
 def show_live(view: Any, name: str, still: bytes = b"") -> None:
@@ -62,9 +69,7 @@ def show_live(view: Any, name: str, still: bytes = b"") -> None:
 class Panel:
     """A subclass gives `controls` and `draw`; and `work`, if it has something slow to do first."""
 
-    def __init__(
-        self, controls: dict[str, Any], size: tuple[float, float] = (9.5, 3.3), plots: int = 2
-    ):
+    def __init__(self, controls: dict[str, Any], size: tuple[float, float], plots: int):
         use_style()
         self.controls = controls
         self.figure = Figure(size, dpi=96)
@@ -76,9 +81,8 @@ class Panel:
             ax.locator_params(nbins=4)  # text takes most of the drawing time
         self.image = widgets.Image(layout={"max_width": "100%", "object_fit": "contain"})
         self.status = widgets.HTML().add_class("ppkit-status")
-        self.progress = widgets.FloatProgress(
-            max=1, layout={"visibility": "hidden", "height": "8px"}
-        )
+        self.progress = widgets.FloatProgress(max=1, layout={"height": "8px"})
+        self.progress.layout.visibility = "hidden"
         self.view = widgets.VBox([row(*controls.values()), self.progress, self.image, self.status])
         self.view.add_class("ppkit-panel")
         self._requests, self.error = 0, ""

@@ -4,6 +4,7 @@ import html
 import math
 import os
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import ipywidgets as widgets
@@ -12,7 +13,7 @@ from matplotlib.collections import LineCollection
 
 from ppkit import chaos
 from ppkit.corpus import Source, load_corpus
-from ppkit.display.panel import Panel, ladder, menu, paragraph, row, slider
+from ppkit.display.panel import Panel, button, ladder, menu, paragraph, row, slider
 from ppkit.display.plots import plot_convergence, plot_front, plot_map
 from ppkit.display.recording import SCENES, Recording
 from ppkit.display.style import BLUE, GREY, RED, can_draw, class_key, class_names, class_style
@@ -26,6 +27,7 @@ from ppkit.studies.dataset import one_fold
 
 _DOCUMENTS = 1600  # few enough to follow a slider
 _FRAMES, _TRAIL = 60, 8  # frames in one playing; generations in a particle's trail
+_TIGHT: Any = {"loc": "lower center", "columnspacing": 0.6, "handletextpad": 0, "borderaxespad": 0}
 _CALL = """import ppkit
 from ppkit import lab
 from sklearn.pipeline import make_pipeline
@@ -57,21 +59,11 @@ class Playground(Panel):
         super().__init__(settings | {"shown": shown}, (9.6, 3.0), 4)
         names = class_names(self._classes)[:10]
         marks = [self.axes[0].plot([], ls="", **class_style(i))[0] for i in range(len(names))]
-        look: dict[str, Any] = {
-            "fontsize": 10,
-            "columnspacing": 0.6,
-            "handletextpad": 0,
-            "borderaxespad": 0,
-        }
-        self.figure.legend(marks, names, loc="lower center", ncols=max(5, len(names)), **look)
+        self.figure.legend(marks, names, ncols=max(5, len(names)), fontsize=10, **_TIGHT)
 
-        self.buttons = {
-            name: widgets.Button(description=name, layout={"width": "auto"})
-            for name in [*SCENES, "Reset", "Pin"]
-        }
-        for name, (changes, _) in [*SCENES.items(), ("Reset", ({}, ""))]:
-            self.buttons[name].on_click(lambda _, changes=changes: self._start(changes))
-        self.buttons["Pin"].on_click(self._pin)
+        self.buttons = {name: button(name, partial(self._start, name)) for name in SCENES}
+        self.buttons["Reset"] = button("Reset", self._start)
+        self.buttons["Pin"] = button("Pin", self._pin)
         self._play = widgets.Play(_FRAMES, min=0, max=_FRAMES, interval=80, show_repeat=False)
         self._play.observe(self._advance, "value")
         self._play.observe(self.refresh, "playing")
@@ -91,9 +83,8 @@ class Playground(Panel):
             settings["n_evaluations"] = generations[shown - 1].evaluations
         arguments = [f"{key}={value!r}," for key, value in settings.items()]
         lines = (" ".join(arguments[i : i + 4]) for i in range(0, len(arguments), 4))
-        return _CALL.format(
-            source=self._source, documents=_DOCUMENTS, settings="\n    ".join(lines)
-        )
+        written = "\n    ".join(lines)
+        return _CALL.format(source=self._source, documents=_DOCUMENTS, settings=written)
 
     def work(self, **values: Any) -> Iterator[float]:
         idle = idle_settings(values)
@@ -103,11 +94,8 @@ class Playground(Panel):
             idle.add("from_archive")
         for name, control in self.controls.items():
             control.disabled = name in idle
-        settings = {
-            k: round(v, 6) if isinstance(v, float) else v
-            for k, v in values.items()
-            if k not in {"shown", *idle}
-        }
+        used = {name: value for name, value in values.items() if name not in {"shown", *idle}}
+        settings = {k: round(v, 6) if isinstance(v, float) else v for k, v in used.items()}
         if self.recording and self.recording.settings == settings:
             return
         self.recording, self._code.value = None, ""
@@ -148,37 +136,28 @@ class Playground(Panel):
         front.set_visible(bool(recording.fronts))
 
         shadows = np.vstack(recording.shadows)
-        particles.update_datalim(
-            [*shadows[shadows.argmin(axis=0)], *shadows[shadows.argmax(axis=0)]]
-        )
+        particles.update_datalim([shadows.min(axis=0), shadows.max(axis=0)])
         if recording.summit:
             particles.plot([0, 1], [0, 0], "*", color=RED, ms=15, markevery=[1])
         goal = "toward the optimum ★" if recording.summit else "toward equal, larger weights"
         particles.set(xticks=[], yticks=[], xlabel=f"{goal} →", title="Particles")
-        height = (
-            (-3, 3) if recording.settings["n_components"] > 1 else (0.4, len(self._classes) + 0.6)
-        )
+        one_axis = recording.settings["n_components"] == 1
+        height = (0.4, len(self._classes) + 0.6) if one_axis else (-3, 3)
         documents.set(xticks=[], yticks=[], xlim=(-3, 3), ylim=height, title="Held-out documents")
 
-        if self.pinned and self._comparable(recording):
+        if self.pinned and recording.comparable(self.pinned):
             plot_convergence(self.pinned.history, None, curve, color=GREY, lw=4, alpha=0.6)
-        plot_convergence(
-            recording.history, 1 if recording.summit else None, curve, color=BLUE, alpha=0.15
-        )
-        curve.set(ylabel="", title="Share of the optimum" if recording.summit else "Index")
-        if recording.summit:
-            curve.set_ylim(0, 1.05)
+        optimum = 1 if recording.summit else None
+        plot_convergence(recording.history, optimum, curve, color=BLUE, alpha=0.15)
+        curve.set(ylabel="", title="Index")
+        if optimum:
+            curve.set(ylim=(0, 1.05), title="Share of the optimum")
         if recording.fronts:
             swarm = recording.run.swarm
             exact = swarm.space.exact_front() if swarm.n_directions == 1 else None
             plot_front(np.vstack(recording.fronts[::10]), exact, front, alpha=0)
-            front.set(
-                xlabel="f₂ (minimise)",
-                ylabel="f₁ (maximise)",
-                xticks=[],
-                yticks=[],
-                title="Pareto front",
-            )
+            front.set(xlabel="f₂ (minimise)", ylabel="f₁ (maximise)", title="Pareto front")
+            front.set(xticks=[], yticks=[])
         for ax in self.axes:
             ax.autoscale_view()
             ax.set_autoscale_on(False)
@@ -187,39 +166,30 @@ class Playground(Panel):
     def _frame(self, recording: Recording, shown: int) -> list[Any]:
         particles, documents, curve, front = self.axes
         trails = np.stack(recording.shadows[max(shown - _TRAIL, 0) : shown], axis=1)
-        artists: list[Any] = [
-            particles.add_collection(LineCollection(list(trails), color=BLUE, alpha=0.3, lw=0.8))
-        ]
+        paths = LineCollection(list(trails), color=BLUE, alpha=0.3, lw=0.8)
+        artists: list[Any] = [particles.add_collection(paths)]
         artists += particles.plot(*trails[:, -1].T, "o", color=BLUE, mec="white")
         plot_map(recording.points(shown)[1], self.fold.y_new, (), documents, legend=False)
         documents.set(xlabel="", ylabel="")
         artists += documents.lines
-        artists += curve.plot(
-            range(1, shown + 1), recording.history[:shown], "-o", color=BLUE, markevery=[-1]
-        )
+        history = recording.history[:shown]
+        artists += curve.plot(range(1, shown + 1), history, "-o", color=BLUE, markevery=[-1])
         if recording.fronts:
             artists += front.plot(*recording.fronts[shown - 1].T[::-1], ".", color=BLUE)
         return artists
 
     def _describe(self, recording: Recording, shown: int, moving: bool) -> str:
         value = recording.history[shown - 1]
-        summary = f"Generation {shown}: " + (
-            f"{value:.0%} of the optimum" if recording.summit else f"index {value:.4g}"
-        )
-        summary += "." if moving else f"; held-out macro-F1 {recording.macro_f1(shown):.3f}."
+        reached = f"{value:.0%} of the optimum" if recording.summit else f"index {value:.4g}"
+        score = "" if moving else f"; held-out macro-F1 {recording.macro_f1(shown):.3f}"
+        summary = f"Generation {shown}: {reached}{score}."
         if pinned := self.pinned:
-            changed = [
-                f"{k}={v}" for k, v in pinned.settings.items() if v != recording.settings.get(k)
-            ]
-            summary += (
-                f" Pinned ({', '.join(changed) or 'this run'}): macro-F1 "
-                f"{pinned.macro_f1(len(pinned.generations)):.3f} at its end"
-                + (
-                    "."
-                    if self._comparable(recording)
-                    else "; its curve is of another kind, and is not drawn."
-                )
-            )
+            current = recording.settings
+            changes = [f"{k}={v}" for k, v in pinned.settings.items() if v != current.get(k)]
+            name, last = ", ".join(changes) or "this run", pinned.macro_f1(len(pinned.generations))
+            summary += f" Pinned ({name}): macro-F1 {last:.3f} at its end."
+            if not recording.comparable(pinned):
+                summary += " Its curve is of another kind, and is not drawn."
         now = {name: self.controls[name].value for name in self._defaults}
         remarks = [watch for changes, watch in SCENES.values() if now == self._defaults | changes]
         remarks += recording.hints
@@ -227,19 +197,13 @@ class Playground(Panel):
             remarks.append(class_key(self._classes))
         return paragraph(summary) + paragraph(" ".join(remarks) or " ")
 
-    def _comparable(self, recording: Recording) -> bool:
-        assert self.pinned
-        return all(
-            self.pinned.settings[key] == recording.settings[key] for key in ("index", "space")
-        )
-
-    def _start(self, changes: dict[str, Any]) -> None:
-        values = self._defaults | changes
+    def _start(self, scene: str = "") -> None:
+        values = self._defaults | (SCENES[scene][0] if scene else {})
         self.assign(**values, shown=values["n_generations"])
 
-    def _pin(self, button: Any) -> None:
+    def _pin(self) -> None:
         self.pinned = None if self.pinned else self.recording
-        button.description = "Unpin" if self.pinned else "Pin"
+        self.buttons["Pin"].description = "Unpin" if self.pinned else "Pin"
         self.refresh()
 
     def _resize(self, change: Any) -> None:
@@ -251,16 +215,14 @@ class Playground(Panel):
 
 
 def _controls(least: int, most: int) -> dict[str, Any]:
-    sizes = [size for size in (8, 16, 30, 50, 100, 200, 400) if least < size <= most]
+    sizes = [least, *(size for size in (8, 16, 30, 50, 100, 200, 400) if least < size <= most)]
     of_map = {f"chaos_{name}": control for name, control in map_sliders("map ").items()}
     return {
         "search": menu("search", list(SEARCHES), "cpso"),
         "space": menu("space", {"ridge (repaired)": "ridge", "box (as printed)": "box"}),
         "index": menu("index", list(INDICES)),
         "from_archive": widgets.Checkbox(description="K-a", layout={"width": "272px"}),
-        "search_size": ladder(
-            "size", max([least, *(size for size in sizes if size <= 100)]), [least, *sizes]
-        ),
+        "search_size": ladder("size", max((s for s in sizes if s <= 100), default=least), sizes),
         "n_components": slider("dimension", 2, 1, 3),
         "n_particles": slider("particles", 21, 1, 96),
         "n_generations": slider("generations", 200, 10, 1000, 10),

@@ -9,7 +9,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from ppkit.display.style import BLACK, BLUE, axes, can_draw, class_names, class_style, literal
+from ppkit.display.style import (
+    BESIDE,
+    BLACK,
+    BLUE,
+    axes,
+    can_draw,
+    class_names,
+    class_style,
+    literal,
+)
 
 _LEGEND, _CONFUSED = 24, 30  # the most classes that a legend and a confusion matrix name
 
@@ -28,19 +37,17 @@ def plot_map(
     classes, codes = np.unique(labels, return_inverse=True)
     jitter = np.arange(len(codes)) * 0.618 % 0.7 - 0.35
     x, y = points[:, 0], points[:, 1] if points.shape[1] > 1 else codes + 1 + jitter
-    look: dict[str, Any] = {"ls": "", "ms": 3.2 if len(codes) > 300 else 5, "mew": 0, "alpha": 0.75}
-    marks = [
-        ax.plot(x[codes == i], y[codes == i], **look, **class_style(i))[0]
-        for i in range(len(classes))
-    ]
+    marks, size = [], 3.2 if len(codes) > 300 else 5
+    for code in range(len(classes)):
+        look = class_style(code, ls="", ms=size, mew=0, alpha=0.75)
+        marks += ax.plot(x[codes == code], y[codes == code], **look)
     ax.set(xlabel="axis 1", ylabel="axis 2" if points.shape[1] > 1 else "class", title=title)
     if len(poles):
         _name_the_ends(ax, poles)
     if legend:
         names = class_names(classes)[:_LEGEND]
         more = f"{_LEGEND} of {len(classes)} classes" if len(classes) > _LEGEND else None
-        place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "title": more}
-        ax.legend(marks[:_LEGEND], names, markerscale=2, fontsize=8, **place)
+        ax.legend(marks[:_LEGEND], names, markerscale=2, fontsize=8, title=more, **BESIDE)
     return ax
 
 
@@ -51,53 +58,33 @@ def _name_the_ends(ax: Axes, poles: Sequence[tuple[Sequence[str], Sequence[str]]
         for end, words in enumerate(ends):
             shown = [literal(word, 12) for word in words[:3] if can_draw(word)][: 3 - axis]
             text = ("\u200e← {}", "\u200e{}\u200e →")[end].format(", ".join(shown))
-            place = (end, -0.015) if axis == 0 else (-0.015, end)
-            look: dict[str, Any] = {
-                "rotation": 90 * axis,
-                "rotation_mode": "anchor",
-                "ha": ("left", "right")[end],
-            }
-            ax.text(
-                place[0], place[1], text, transform=ax.transAxes, va=("top", "bottom")[axis], **look
-            )
+            x, y = (end, -0.015) if axis == 0 else (-0.015, end)
+            label = ax.text(x, y, text, transform=ax.transAxes, rotation_mode="anchor")
+            label.set(rotation=90 * axis, ha=("left", "right")[end], va=("top", "bottom")[axis])
 
 
 def plot_maps(maps: Sequence[Any]) -> Figure:
     """A tree's first map, and that of each group on it."""
     below = [m for m in maps if sorted(sum(m.groups, [])) in maps[0].groups]
-    count, columns = 1 + len(below), 1 if not below else 2
-    figure = Figure((7 * columns, 4.2 * -(-count // columns)), layout="constrained")
+    rows, columns = 1 + len(below) // 2, 2 if below else 1
+    figure = Figure((7 * columns, 4.2 * rows), layout="constrained")
     every = sorted(sum(maps[0].groups, []))
     drawn = dict(zip(every, class_names(every), strict=True))
     for number, shown in enumerate([maps[0], *below]):
-        ax = figure.add_subplot(-(-count // columns), columns, number + 1)
-        names = [_group_name([drawn[name] for name in group]) for group in shown.groups]
+        ax = figure.add_subplot(rows, columns, number + 1)
         branch = {name: i for i, group in enumerate(shown.groups) for name in group}
         title = "All documents, each held out"
         if number:
-            title = "Within " + _group_name([drawn[name] for name in sorted(branch)], " ")
-        plot_map(
-            shown.points,
-            [branch[label] for label in shown.labels],
-            shown.poles,
-            ax,
-            title=title,
-            legend=False,
-        )
-        ax.legend(
-            ax.lines,
-            names,
-            loc="upper left",
-            bbox_to_anchor=(1, 1),
-            markerscale=2,
-            labelspacing=1.2,
-        )
+            title = "Within " + " ".join(_first_of([drawn[name] for name in sorted(branch)], 1))
+        branches = [branch[label] for label in shown.labels]
+        plot_map(shown.points, branches, shown.poles, ax, title=title, legend=False)
+        names = ["\n".join(_first_of([drawn[name] for name in group], 3)) for group in shown.groups]
+        ax.legend(ax.lines, names, markerscale=2, labelspacing=1.2, **BESIDE)
     return figure
 
 
-def _group_name(names: list[str], between: str = "\n") -> str:
-    most = 3 if between == "\n" else 1
-    return between.join(names[:most] + ([f"and {len(names) - most} more"] if names[most:] else []))
+def _first_of(names: list[str], most: int) -> list[str]:
+    return [*names[:most], f"and {len(names) - most} more"] if len(names) > most else names
 
 
 def plot_convergence(
@@ -112,10 +99,7 @@ def plot_convergence(
 
 
 def plot_front(
-    front: np.ndarray | None,
-    exact: np.ndarray | None = None,
-    ax: Axes | None = None,
-    **line: Any,
+    front: np.ndarray | None, exact: np.ndarray | None = None, ax: Axes | None = None, **line: Any
 ) -> Axes:
     """An archive's (f₁, f₂), against the exact front."""
     ax = axes(ax)
@@ -129,9 +113,10 @@ def plot_front(
 
 
 def plot_shares(
-    shares: np.ndarray, texts: np.ndarray, rows: Sequence[str], columns: Sequence[str], ax: Axes
-) -> Axes:
-    """A grid of values from 0 to 1, each with its text."""
+    shares: np.ndarray, rows: list, columns: list, ax: Axes, counts: Any = None
+) -> None:
+    """A grid of values from 0 to 1, each with its number, or with its count."""
+    texts = np.char.mod("%.2f", shares) if counts is None else counts.astype(str)
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     ax.set_xticks(range(len(columns)), columns, rotation=40, ha="right", rotation_mode="anchor")
     ax.set_yticks(range(len(rows)), rows)
@@ -139,7 +124,6 @@ def plot_shares(
         if float(text):
             colour = "white" if shares[i, j] > 0.55 else BLACK
             ax.text(j, i, str(text), ha="center", va="center", color=colour, fontsize=8)
-    return ax
 
 
 def plot_confusion(counts: pd.DataFrame, ax: Axes | None = None, title: str = "") -> Axes:
@@ -153,6 +137,7 @@ def plot_confusion(counts: pd.DataFrame, ax: Axes | None = None, title: str = ""
         values, shares = values[np.ix_(kept, kept)], shares[np.ix_(kept, kept)]
         names = [names[i] for i in kept]
     side = 4 + 0.3 * len(names)
-    ax = plot_shares(shares, values.astype(str), names, names, axes(ax, (side + 0.5, side - 0.5)))
+    ax = axes(ax, (side + 0.5, side - 0.5))
+    plot_shares(shares, names, names, ax, values)
     ax.set(xlabel="predicted class", ylabel="true class", title=title)
     return ax

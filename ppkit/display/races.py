@@ -1,6 +1,5 @@
 """Figures of searches raced against each other."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,11 +7,19 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from ppkit.display.plots import plot_shares
-from ppkit.display.style import BLACK, GREY, axes, class_names, class_style, literal
+from ppkit.display.style import (
+    BESIDE,
+    BLACK,
+    GREY,
+    axes,
+    class_names,
+    class_style,
+    literal,
+    mean_and_spread,
+)
 from ppkit.studies import published
 
 _MEASURES = {"share": "share of the optimum", "macro_f1": "held-out macro-F1", "index": "index"}
-_OUTSIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
 
 
 def plot_bands(curves: pd.DataFrame, ax: Axes | None = None) -> Axes:
@@ -25,43 +32,29 @@ def plot_bands(curves: pd.DataFrame, ax: Axes | None = None) -> Axes:
         low, middle, high = np.quantile(values, [0.1, 0.5, 0.9], axis=1)
         colour = GREY if str(name).startswith("random") else class_style(number)["color"]
         style = ("-", "--", ":")[number // 8 % 3]
-        lines += ax.plot(
-            values.index, middle, color=colour, ls=style, marker="o" if len(middle) == 1 else ""
-        )
+        marker = "o" if len(middle) == 1 else ""
+        lines += ax.plot(values.index, middle, color=colour, ls=style, marker=marker)
         ax.fill_between(values.index, low, high, color=colour, alpha=0.2, lw=0)
     ax.set(xscale="log", xlabel="evaluations", ylabel=_MEASURES[measure])
-    ax.legend(lines, class_names(curves["name"].unique()), **_OUTSIDE)
+    ax.legend(lines, class_names(curves["name"].unique()), **BESIDE)
     return ax
 
 
-def plot_sweep(
-    runs: pd.DataFrame,
-    values: dict[str, list],
-    settings: Sequence[str],
-    measure: str,
-    ax: Axes | None = None,
-) -> Axes:
-    """The mean against one setting, with its s.d.; or over two, as a heat map."""
-    if len(settings) > 2:
+def plot_sweep(runs: pd.DataFrame, grid: pd.DataFrame, measure: str, ax: Axes | None) -> Axes:
+    """The mean against one setting, or over two. `grid` holds each name's values of them."""
+    if len(settings := list(grid)) > 2:
         raise ValueError("a sweep is drawn against one or two settings")
-    ax, own = axes(ax), runs[runs["name"].isin(values)]
-    keys = [
-        own["name"].map(lambda name, i=i: _written(values[name][i])) for i in range(len(settings))
-    ]
-    groups = own[measure].groupby(keys, sort=False)
+    ax, own = axes(ax), runs[runs["name"].isin(grid.index)]
+    keys = [own["name"].map(grid[setting].map(_written)) for setting in settings]
     if len(settings) == 2:
-        grid = groups.mean().unstack(0, sort=False)
-        means = grid.to_numpy()
-        plot_shares(means, np.char.mod("%.2f", means), list(grid.index), list(grid.columns), ax)
+        means = own[measure].groupby(keys, sort=False).mean().unstack(0, sort=False)
+        plot_shares(means.to_numpy(), list(means.index), list(means.columns), ax)
         ax.set(xlabel=settings[0], ylabel=settings[1], title=f"Mean {_MEASURES[measure]}")
         return ax
-    table = groups.agg(["mean", "std"]).fillna(0)
-    places = pd.to_numeric(table.index, errors="coerce")
-    table = table if places.hasnans else table.set_axis(places).sort_index()
-    ax.errorbar(
-        table.index, table["mean"], table["std"], marker="o", capsize=3, label="mean ± s.d."
-    )
-    if len(control := runs[~runs["name"].isin(values)]) and control["name"].nunique() == 1:
+    numbers = pd.to_numeric(keys[0], errors="coerce")
+    groups = own[measure].groupby(keys[0] if numbers.hasnans else numbers, sort=not numbers.hasnans)
+    mean_and_spread(ax, groups, marker="o", label="mean ± s.d.")
+    if (control := runs.drop(own.index))["name"].nunique() == 1:
         ax.axhline(control[measure].mean(), color=GREY, ls="--", label="random search")
     ax.set(xlabel=settings[0], ylabel=_MEASURES[measure])
     ax.legend()
@@ -78,19 +71,14 @@ def plot_sizes(runs: pd.DataFrame, ax: Axes | None = None) -> Axes:
     for number, (model, part) in enumerate(runs.groupby("model", sort=False)):
         look: Any = class_style(number) | ({} if model in paper else {"color": GREY})
         for space, of_space in part.groupby("space"):
-            scores = of_space.groupby("size")["macro_f1"].agg(["mean", "std"]).fillna(0)
-            own: Any = {"label": model} if space == "ridge" else {"mfc": "white"}
-            ax.errorbar(scores.index, scores["mean"], scores["std"], capsize=2, **look, **own)
+            own = {"label": model} if space == "ridge" else {"mfc": "white"}
+            mean_and_spread(ax, of_space.groupby("size")["macro_f1"], **look, **own)
         if model in paper:
             ax.axhline(paper[model], color=look["color"], ls=":", label=f"{model}, published")
     printed = runs[runs["space"] == "box"]
     top = (printed["size"].max(), printed["macro_f1"].max() + 0.03)
     ax.annotate("as\nprinted", top, ha="center", va="bottom", color=BLACK)
-    ax.set(
-        xscale="log",
-        xlabel="dimensions of the search space",
-        ylabel="held-out macro-F1",
-        ylim=(0, 1),
-    )
-    ax.legend(**_OUTSIDE)
+    ax.set(xscale="log", xlabel="dimensions of the search space")
+    ax.set(ylim=(0, 1), ylabel="held-out macro-F1")
+    ax.legend(**BESIDE)
     return ax

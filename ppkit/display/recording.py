@@ -51,37 +51,34 @@ class Recording:
         space = self.run.swarm.space
         for state in self.run:
             positions = space.align(state.positions, self._goal[None])
-            self.shadows.append(
-                np.einsum("pkm,akm->pa", positions, [self._goal, self._across]) / len(self._goal)
-            )
-            pair = (
-                unit_rows(space.align(state.best[None], state.positions)),
-                unit_rows(state.positions),
-            )
-            self.spreads.append(np.degrees(np.arccos(np.vecdot(*pair).clip(-1, 1))).mean())
+            shadows = np.einsum("pkm,akm->pa", positions, [self._goal, self._across])
+            self.shadows.append(shadows / len(self._goal))
+            best = space.align(state.best[None], state.positions)
+            cosines = np.vecdot(unit_rows(best), unit_rows(state.positions)).clip(-1, 1)
+            self.spreads.append(np.degrees(np.arccos(cosines)).mean())
             if archive := state.archive:
                 self.fronts.append(archive.objectives)
                 top = np.argsort(-archive.scores, kind="stable")[:3]
-                archive = archive._replace(
-                    positions=tuple(archive.positions[i] for i in top), scores=archive.scores[top]
-                )
+                members = tuple(archive.positions[i] for i in top)
+                archive = archive._replace(positions=members, scores=archive.scores[top])
             self.generations.append(state._replace(positions=state.best[None], archive=archive))
             yield len(self.generations) / self.run.swarm.n_generations
 
     @cached_property
     def history(self) -> np.ndarray:
         """The answer's index, as a share of the optimum where that is known."""
-        return np.array([state.score for state in self.generations]) / (
-            self.summit.score if self.summit else 1
-        )
+        optimum = self.summit.score if self.summit else 1
+        return np.array([state.score for state in self.generations]) / optimum
 
     def points(self, generation: int) -> tuple[np.ndarray, np.ndarray]:
         """The training and the held-out documents on that generation's map."""
         components = self.run.components(self.run.directions(self.generations[generation - 1]))
-        scaler = StandardScaler().set_output(transform="default")
-        return scaler.fit_transform(self.fold.X @ components.T), scaler.transform(
-            self.fold.X_new @ components.T
-        )
+        known, new = self.fold.X @ components.T, self.fold.X_new @ components.T
+        scaler = StandardScaler().set_output(transform="default").fit(known)
+        return scaler.transform(known), scaler.transform(new)
+
+    def comparable(self, other: "Recording") -> bool:
+        return all(self.settings[key] == other.settings[key] for key in ("index", "space"))
 
     def macro_f1(self, generation: int) -> float:
         if generation not in self._scores:

@@ -20,6 +20,7 @@ BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW, BLACK = PALETTE = (
 )
 GREY = "#888888"
 MARKERS = "o^sDvPX"
+BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}  # a legend's place
 _borrowed: list[str] = []  # fonts that some text needed
 
 
@@ -46,6 +47,11 @@ def axes(ax: Axes | None, size: tuple[float, float] = (6.4, 3.8)) -> Axes:
     return ax or Figure(size, layout="constrained").subplots()
 
 
+def mean_and_spread(ax: Axes, groups: Any, **look: Any) -> None:
+    """Each group's mean at its key, with a bar of one standard deviation."""
+    ax.errorbar(groups.mean().index, groups.mean(), groups.std().fillna(0), capsize=2.5, **look)
+
+
 def png(figure: Any, dpi: int = 200) -> bytes:
     figure.savefig(buffer := io.BytesIO(), format="png", dpi=dpi)
     return buffer.getvalue()
@@ -60,8 +66,9 @@ def pdf(figure: Any) -> bytes:
     return buffer.getvalue()
 
 
-def class_style(number: int) -> dict[str, Any]:
-    return {"color": PALETTE[number % len(PALETTE)], "marker": MARKERS[number % len(MARKERS)]}
+def class_style(number: int, **changes: Any) -> dict[str, Any]:
+    colour, marker = PALETTE[number % len(PALETTE)], MARKERS[number % len(MARKERS)]
+    return {"color": colour, "marker": marker} | changes
 
 
 def can_draw(text: str) -> bool:

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-import ipywidgets as widgets
 import numpy as np
 from matplotlib.patches import Circle
 
 from ppkit import chaos
-from ppkit.display.panel import Panel, ladder, menu, paragraph, row, slider
+from ppkit.display.panel import Panel, button, ladder, menu, paragraph, row, slider
 from ppkit.display.plots import plot_convergence, plot_map
 from ppkit.display.style import BLACK, BLUE, GREY, PINK, RED, SKY, class_names, class_style
 from ppkit.mkl.bound import Mixture
@@ -17,6 +16,13 @@ from ppkit.pursuit import ProjectionPursuit, projection_index
 from ppkit.pursuit.indices import INDICES
 from ppkit.pursuit.linear import signs
 from ppkit.pursuit.searches import SWARMS
+
+_CURVES: dict[str, Any] = {
+    "distance": {"color": PINK},
+    "lda": {"color": SKY, "lw": 5},  # or pda would hide it
+    "pda": {"color": RED, "ls": "--"},
+    "pairwise": {"color": GREY, "ls": "-."},
+}
 
 
 def map_sliders(prefix: str) -> dict[str, Any]:
@@ -47,9 +53,8 @@ class Attractor(Panel):
     """The Zaslavskii map's states, and the histogram of the x that a swarm is given."""
 
     def __init__(self) -> None:
-        super().__init__(controls := map_sliders(""))
-        reset = widgets.Button(description="Reset")
-        reset.on_click(lambda _: self.assign(v=chaos.V, a=chaos.A, r=chaos.R))
+        super().__init__(controls := map_sliders(""), (9.5, 3.3), 2)
+        reset = button("Reset", lambda: self.assign(v=chaos.V, a=chaos.A, r=chaos.R))
         self.view.children = [row(*controls.values(), reset), *self.view.children[1:]]
 
     def draw(self, v: float, a: float, r: float) -> str:
@@ -60,9 +65,8 @@ class Attractor(Panel):
         right.stairs(*np.histogram(x, 50, (0, 1), density=True), fill=True, color=BLUE)
         right.axhline(1, color=BLACK, ls="--", lw=1)
         right.set(xlabel="x", ylabel="density", title="Histogram (dashed: uniform)")
-        return paragraph(
-            f"Lyapunov exponent {chaos.lyapunov(v, a, r):.2f}: {describe_map(v, a, r)}."
-        )
+        exponent = chaos.lyapunov(v, a, r)
+        return paragraph(f"Lyapunov exponent {exponent:.2f}: {describe_map(v, a, r)}.")
 
 
 class Direction(Panel):
@@ -89,28 +93,17 @@ class Direction(Panel):
         z, classes = self._project(angle), np.unique(self._labels)
         for i, (label, name) in enumerate(zip(classes, class_names(classes), strict=True)):
             counts, edges = np.histogram(z[self._labels == label], 30, (-reach, reach))
-            line.stairs(
-                counts, edges, fill=True, alpha=0.6, color=class_style(i)["color"], label=name
-            )
+            colour = class_style(i)["color"]
+            line.stairs(counts, edges, fill=True, alpha=0.6, color=colour, label=name)
         line.set(xlabel="position along the direction", ylabel="documents", title="Projected")
         line.margins(y=0.4)
         line.legend(loc="upper left", fontsize=9)
-        for colour, style, (index, values) in zip(
-            (PINK, SKY, RED, GREY), ("-", "-", "--", "-."), self._curves.items(), strict=False
-        ):
+        for index, values in self._curves.items():
             scaled = (values - np.min(values)) / np.ptp(values)
-            curves.plot(
-                self._angles,
-                scaled,
-                color=colour,
-                ls=style,
-                lw=5 if index == "lda" else 1.5,  # or pda would hide it
-                label=index,
-            )
+            curves.plot(self._angles, scaled, label=index, **_CURVES.get(index, {}))
         curves.plot([angle, angle], [0, 1.03], color=BLACK)  # it stops below the legend
-        curves.set(
-            xlabel="angle, °", ylabel="index, worst to best", title="Each index", ylim=(0, 1.35)
-        )
+        curves.set(xlabel="angle, °", ylabel="index, worst to best", title="Each index")
+        curves.set_ylim(0, 1.35)
         curves.legend(loc="upper center", ncols=2, fontsize=9)
         now = {name: projection_index(z, self._labels, name) for name in ("f1", "f2", *INDICES)}
         return paragraph(",  ".join(f"{name} = {value:.3f}" for name, value in now.items()))
@@ -125,9 +118,7 @@ class Landscape(Panel):
         if len(swarm.start()[0, 0]) != 3:
             raise ValueError("a landscape needs three features and at least four classes")
         turn, tilt = np.radians(np.meshgrid(np.linspace(-90, 90, 91), np.linspace(-90, 90, 91)))
-        grid = np.stack(
-            [np.cos(tilt) * np.cos(turn), np.cos(tilt) * np.sin(turn), np.sin(tilt)], -1
-        )
+        grid = np.dstack([np.cos(tilt) * np.cos(turn), np.cos(tilt) * np.sin(turn), np.sin(tilt)])
         self._heights = swarm.score(grid.reshape(-1, 1, 3)).reshape(turn.shape)
         controls = {
             "search": menu("search", ["pso", "cpso", "mcpso", "ga", "sa"]),
@@ -136,7 +127,7 @@ class Landscape(Panel):
             "inertia": slider("inertia", 0.6, 0, 1.2, 0.05),
             "random_state": slider("seed", 0, 0, 99),
         }
-        super().__init__(controls, (10, 4))
+        super().__init__(controls, (10, 4), 2)
 
     def work(self, **values: Any) -> Iterator[float]:
         del values["shown"]
@@ -150,20 +141,17 @@ class Landscape(Panel):
 
     def draw(self, shown: int, **_: Any) -> str:
         (ground, history), state = self.axes, self._generations[shown - 1]
-        dark = np.quantile(self._heights, 0.4)  # spend the colours on the hills
-        ground.imshow(
-            self._heights, extent=(-90, 90, -90, 90), origin="lower", aspect="auto", vmin=dark
-        )
+        heights, top = self._heights, self._heights.max()
+        dark = np.quantile(heights, 0.4)  # spend the colours on the hills
+        ground.imshow(heights, extent=(-90, 90, -90, 90), origin="lower", aspect="auto", vmin=dark)
         ground.plot(*_angles(state.positions[:, 0]), "o", color="white", mec=BLACK, ms=6)
         ground.plot(*_angles(state.best), "*", color=RED, mec="white", ms=15)
         title = "Pairwise index (bright is high), particles, and their best ★"
         ground.set(xlabel="turn, °", ylabel="tilt, °", title=title, xlim=(-90, 90), ylim=(-90, 90))
         scores = [generation.score for generation in self._generations[:shown]]
-        plot_convergence(scores, self._heights.max(), history, color=BLUE, marker=".")
+        plot_convergence(scores, top, history, color=BLUE, marker=".")
         history.set(xlim=(0, 60), title="Best so far (dashed: the grid's highest point)")
-        return paragraph(
-            f"Generation {shown}: best {state.score:.4f} of {self._heights.max():.4f}."
-        )
+        return paragraph(f"Generation {shown}: best {state.score:.4f} of {top:.4f}.")
 
 
 def _angles(directions: np.ndarray) -> np.ndarray:
@@ -181,9 +169,8 @@ class KernelWeights(Panel):
         self._family = Gaussians(self.SIGMAS).on(points)
         self._mixture = Mixture([self._family], C=10)
         self.learnt = list(self._mixture.descend(self._signs))[-1]
-        controls = {
-            f"w{i}": slider(f"σ = {s}", i / 2, 0, 1, 0.01) for i, s in enumerate(self.SIGMAS)
-        }
+        sliders = [slider(f"σ = {sigma}", i / 2, 0, 1, 0.01) for i, sigma in enumerate(self.SIGMAS)]
+        controls = {f"w{i}": control for i, control in enumerate(sliders)}
         super().__init__(controls, (11, 3.4), 3)
 
     def draw(self, **weights: float) -> str:
@@ -205,9 +192,7 @@ class KernelWeights(Panel):
         values, vectors = np.linalg.eigh(shift @ K @ shift.T - np.outer(centred, centred))
         across = vectors[:, -1:].T * np.sqrt(values[-1])
         seen = np.column_stack([along, (across * signs(across))[0]])
-        plot_map(
-            seen, self._signs, (), ball, title="Ball and margin, in a 2-D shadow", legend=False
-        )
+        plot_map(seen, self._signs, (), ball, title="Ball and margin, flattened", legend=False)
         ball.add_patch(Circle((beta @ along, 0), radius, fill=False, color=BLACK))
         ball.axvspan(-margin, margin, color=GREY, alpha=0.3, lw=0)
         ball.set(xlabel="along w", ylabel="across w", aspect="equal")

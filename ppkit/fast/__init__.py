@@ -22,6 +22,11 @@ def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         return jit()
 
 
+def raw_arrays(matrix: Any) -> tuple:
+    """A CSR or CSC matrix for compiled code. Unsigned indices need no check for wrapping round."""
+    return matrix.indptr, matrix.indices.view(f"u{matrix.indices.itemsize}"), matrix.data
+
+
 def one_thread() -> Any:
     """A context in which BLAS is serial.
 

@@ -33,21 +33,18 @@ class GaussianTable:
     def add_to(self, K: np.ndarray, distances: np.ndarray, theta: np.ndarray) -> None:
         """K += Σ θₘKₘ."""
         lines = np.tensordot(theta, self.lines, 1).astype(np.float32)
-        _add_lines(
-            K.ravel(), distances.ravel(), distances.view(np.int32).ravel(), self.first, lines
-        )
+        _add_lines(K.ravel(), distances.ravel(), self.first, lines)
 
     def forms(self, distances: np.ndarray, u: np.ndarray, v: np.ndarray) -> np.ndarray:
         """uᵀKₘu and vᵀKₘv, as two rows."""
         sums = np.zeros((self.lines.shape[1], 2, 2))
-        _sum_by_piece(sums, distances, distances.view(np.int32), self.first, u, v)
+        _sum_by_piece(sums, distances, self.first, u, v)
         return 2 * sums.reshape(-1, 2).T @ self.lines.reshape(len(self.lines), -1).T
 
 
 @compiled
-def _add_lines(
-    K: np.ndarray, distances: np.ndarray, bits: np.ndarray, first: int, lines: np.ndarray
-) -> None:
+def _add_lines(K: np.ndarray, distances: np.ndarray, first: int, lines: np.ndarray) -> None:
+    bits = distances.view(np.int32)
     for i in range(len(K)):
         piece = np.uint64(max((bits[i] >> _SHIFT) - first, 0))
         K[i] += lines[piece, 0] + lines[piece, 1] * distances[i]
@@ -55,16 +52,11 @@ def _add_lines(
 
 @compiled
 def _sum_by_piece(
-    sums: np.ndarray,
-    distances: np.ndarray,
-    bits: np.ndarray,
-    first: int,
-    u: np.ndarray,
-    v: np.ndarray,
+    sums: np.ndarray, distances: np.ndarray, first: int, u: np.ndarray, v: np.ndarray
 ) -> None:
     """Over the pairs i > j in each piece: Σuᵢuⱼ, Σvᵢvⱼ, and the same times the distance."""
     for i in range(len(u)):
-        ui, vi, row, row_bits = u[i], v[i], distances[i], bits[i]
+        ui, vi, row, row_bits = u[i], v[i], distances[i], distances[i].view(np.int32)
         if ui != 0 or vi != 0:
             for j in range(i):
                 piece = np.uint64(max((row_bits[j] >> _SHIFT) - first, 0))

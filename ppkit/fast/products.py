@@ -7,10 +7,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import gen_batches
 
-from ppkit.fast import compiled
+from ppkit.fast import compiled, raw_arrays
 
-_COMMON = 20  # a column in one of so many rows is multiplied faster as a dense one
+_COMMON = 4  # a column in one of so many rows is multiplied faster as a dense one
 _MOST_DENSE = 2**25  # values
+_ROWS = 256
 
 
 def plain_inner_products(X: Any, Y: Any) -> np.ndarray:
@@ -22,19 +23,32 @@ def inner_products(
 ) -> np.ndarray:
     """XYᵀ in float32, a block of rows at a time. `finish` sees each block before it is rounded."""
     result = np.empty((X.shape[0], Y.shape[0]), np.float32)
-    if is_sparse := sparse.issparse(Y):
-        counts = np.bincount(Y.indices, minlength=Y.shape[1])
-        common = np.flatnonzero(counts * _COMMON > Y.shape[0])[: _MOST_DENSE // Y.shape[0]]
-        rare = np.setdiff1d(np.flatnonzero(counts), common, assume_unique=True)
-        X_rare, Y_rare = X[:, rare], Y[:, rare].T.tocsr()
-        X, Y = X[:, common], Y[:, common].toarray()
-    for rows in gen_batches(len(result), 256):
-        if is_sparse:
-            block = X[rows].toarray() @ Y.T + (X_rare[rows] @ Y_rare).toarray()
-        else:
-            block = X[rows] @ Y.T
+    if not sparse.issparse(Y):
+        for rows in gen_batches(len(result), _ROWS):
+            result[rows] = finish(X[rows] @ Y.T, rows)
+        return result
+    counts = np.bincount(Y.indices, minlength=Y.shape[1])
+    common = np.flatnonzero(counts * _COMMON > Y.shape[0])[: _MOST_DENSE // Y.shape[0]]
+    counts[common] = 0
+    X_rare, Y_rare = X[:, counts > 0], Y[:, counts > 0].tocsc()
+    X, Y = X[:, common], Y[:, common].toarray()
+    for rows in gen_batches(len(result), _ROWS):
+        block = X[rows].toarray() @ Y.T
+        _add_products(block, raw_arrays(X_rare[rows]), raw_arrays(Y_rare))
         result[rows] = finish(block, rows)
     return result
+
+
+@compiled
+def _add_products(block: np.ndarray, by_rows: tuple, by_columns: tuple) -> None:
+    """block += XYᵀ, without the sparse result that SciPy would build first."""
+    (row_starts, terms, x), (column_starts, documents, y) = by_rows, by_columns
+    for i, row in enumerate(block):
+        for entry in range(row_starts[i], row_starts[i + 1]):
+            column = slice(column_starts[terms[entry]], column_starts[terms[entry] + 1])
+            value, others, values = x[entry], documents[column], y[column]
+            for k in range(len(others)):
+                row[others[k]] += value * values[k]
 
 
 def plain_quadratic_forms(K: np.ndarray, u: np.ndarray, v: np.ndarray) -> tuple[float, float]:

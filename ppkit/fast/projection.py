@@ -42,7 +42,7 @@ class Projector:
         centres = np.zeros((passes, k, len(self._sizes), _LANES))
         scatter = np.zeros((passes, k, k, _LANES))
         for i in range(passes):
-            _project(*self._rows, self._table, positions[i * _LANES : (i + 1) * _LANES], Z[i])
+            _project(self._rows, self._table, positions[i * _LANES : (i + 1) * _LANES], Z[i])
             _accumulate(Z[i], self._codes, self._sizes, centres[i], scatter[i])
         centres, scatter = (
             a.transpose(0, 3, 1, 2).reshape(-1, *a.shape[1:3])[:p] for a in (centres, scatter)
@@ -91,15 +91,9 @@ def _weighted_sum(_: Any, out: Any, table: Any, rows: Any, factors: Any) -> Any:
 
 
 @compiled
-def _project(
-    starts: np.ndarray,
-    terms: np.ndarray,
-    values: np.ndarray,
-    table: np.ndarray,
-    positions: np.ndarray,
-    Z: np.ndarray,
-) -> None:
+def _project(matrix: tuple, table: np.ndarray, positions: np.ndarray, Z: np.ndarray) -> None:
     """Z[direction, document, particle], in one pass over the matrix for each direction."""
+    starts, terms, values = matrix
     for axis in range(positions.shape[1]):
         for first in range(0, len(table), 128):  # put the particles along the fast axis
             block = table[first : first + 128]

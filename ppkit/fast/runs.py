@@ -54,14 +54,15 @@ def _key(hashed: np.uint64, telling: bool) -> np.uint64:
 
 
 @compiled
+def _room_for(size: int) -> Found:
+    return np.empty(size, np.uint64), np.empty(size, np.int32), np.empty(size, np.int32)
+
+
+@compiled
 def runs(codes: np.ndarray, kinds: np.ndarray) -> Found:
     """Runs of one to five characters within each word and its two spaces. Spaces end the text."""
-    size, count = LONGEST_RUN * len(codes), 0
-    keys, starts, ends = (
-        np.empty(size, np.uint64),
-        np.empty(size, np.int32),
-        np.empty(size, np.int32),
-    )
+    keys, starts, ends = _room_for(LONGEST_RUN * len(codes))
+    count = 0
     for start in range(len(codes) - 1):
         if kinds[start] == SPACE and kinds[start + 1] == SPACE:
             continue
@@ -81,13 +82,8 @@ def runs(codes: np.ndarray, kinds: np.ndarray) -> Found:
 @compiled
 def tokens(codes: np.ndarray, kinds: np.ndarray, with_pairs: bool) -> Found:
     """Each run of letters and digits, each other character, and each pair. It ends in a space."""
-    size, count, end = 2 * len(codes), 0, 0
-    keys, starts, ends = (
-        np.empty(size, np.uint64),
-        np.empty(size, np.int32),
-        np.empty(size, np.int32),
-    )
-    previous = -1
+    keys, starts, ends = _room_for(2 * len(codes))
+    count, end, previous = 0, 0, -1
     while end < len(codes):
         start, kind, hashed = end, kinds[end], _SEED * _BASE + np.uint64(codes[end])
         end += 1
@@ -99,11 +95,8 @@ def tokens(codes: np.ndarray, kinds: np.ndarray, with_pairs: bool) -> Found:
         key = _key(hashed, kind != PUNCTUATION)
         if with_pairs and previous >= 0:
             mixed = keys[previous] ^ keys[previous] >> np.uint64(31)
-            keys[count], starts[count], ends[count] = (
-                mixed * _BASE + key | _SEED,
-                starts[previous],
-                end,
-            )
+            keys[count] = mixed * _BASE + key | _SEED
+            starts[count], ends[count] = starts[previous], end
             count += 1
         keys[count], starts[count], ends[count] = key, start, end
         previous, count = count, count + 1

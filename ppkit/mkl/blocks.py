@@ -1,6 +1,7 @@
 """GMKL's input as named blocks of columns, each of which gets its own kernels."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -64,12 +65,8 @@ def _sliced(X: Any, columns: Any) -> dict[str, Any]:
     if not isinstance(columns, Mapping):
         columns = {f"block {i}": part for i, part in enumerate(columns)}
     every = np.arange(X.shape[1])
-    try:
-        found = {
-            n: every[c if isinstance(c, slice) else np.atleast_1d(c)] for n, c in columns.items()
-        }
-    except IndexError:
-        found = {}
-    if not found or not all(map(len, found.values())):
-        raise ValueError(f"each of blocks must number some of the {len(every)} columns")
-    return {name: X[:, part] for name, part in found.items()}
+    with suppress(IndexError):
+        parts = [every[c if isinstance(c, slice) else np.atleast_1d(c)] for c in columns.values()]
+        if parts and all(map(len, parts)):
+            return {name: X[:, part] for name, part in zip(columns, parts, strict=True)}
+    raise ValueError(f"each of blocks must number some of the {len(every)} columns")

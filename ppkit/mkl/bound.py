@@ -39,8 +39,8 @@ class Mixture:
 
     def __init__(self, families: Sequence[Family], C: float | np.ndarray):
         self.families, self.C = families, C
-        self.size = sum(len(family.names) for family in families)
-        self._ends = np.cumsum([len(family.names) for family in families])[:-1]
+        *self._ends, kernels = np.cumsum([len(family.names) for family in families])
+        self.uniform = np.full(kernels, 1 / kernels)
         self._K, self._theta = np.empty_like(families[0].matrix), np.empty(0)
         self._balls: dict[bytes, Solution] = {}  # the ball ignores labels, so SVMs share it
 
@@ -86,7 +86,7 @@ class Mixture:
         the bound's curvature. It ends at `gap` ≤ tol, or above it if no step lowers the bound.
         `hint`, another SVM's θ, is tried as the first step.
         """
-        step = self.solve(np.full(self.size, 1 / self.size), signs)
+        step = self.solve(self.uniform, signs)
         metric, previous = None, None
         while True:
             of_ball, of_margin = self.slopes(step)

@@ -3,22 +3,21 @@
 import time
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags
 from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_scalar
 
-from ppkit.errors import UnsuitableError
+from ppkit.base import OnMatrices, UnsuitableError, check_choice, class_codes
 from ppkit.fast import one_thread
 from ppkit.mkl.blocks import read_blocks, scale_of, take_rows
-from ppkit.mkl.bound import Mixture, Step
+from ppkit.mkl.bound import Mixture
 from ppkit.mkl.kernels import Custom, Family, Gaussians, Linear
 from ppkit.mkl.tree import decision_tree, one_against_rest, tree_scores, uneven_margins
 
@@ -27,7 +26,8 @@ MEMORY_LIMIT = 3.2e9  # bytes of kernel matrices: 20,000 documents under the def
 _FEW = 30  # a side with fewer documents has the lowest bound under a kernel that memorises them
 
 
-class GMKLClassifier(ClassifierMixin, BaseEstimator):
+@dataclass(repr=False, eq=False, kw_only=True)
+class GMKLClassifier(ClassifierMixin, OnMatrices):
     """SVMs on Σ θₘKₘ, with θ on the simplex minimising R²‖w‖² (Jiang and Pan, 2013).
 
     Parameters
@@ -61,38 +61,21 @@ class GMKLClassifier(ClassifierMixin, BaseEstimator):
     'σ=0.5'
     """
 
-    def __init__(
-        self,
-        *,
-        sigmas: Sequence[float] | None = None,
-        linear: bool = False,
-        kernels: Sequence[Callable[[Any, Any], np.ndarray]] = (),
-        blocks: Mapping[str, Any] | Sequence[Any] | None = None,
-        C: float = 100.0,
-        class_weight: str | Mapping[Any, float] | None = None,
-        multiclass: str = "ovr",
-        weights: str = "learn",
-        tol: float = 1e-3,
-        max_iter: int = 100,
-    ):
-        self.sigmas = sigmas
-        self.linear = linear
-        self.kernels = kernels
-        self.blocks = blocks
-        self.C = C
-        self.class_weight = class_weight
-        self.multiclass = multiclass
-        self.weights = weights
-        self.tol = tol
-        self.max_iter = max_iter
+    sigmas: Sequence[float] | None = None
+    linear: bool = False
+    kernels: Sequence[Callable[[Any, Any], np.ndarray]] = ()
+    blocks: Mapping[str, Any] | Sequence[Any] | None = None
+    C: float = 100.0
+    class_weight: str | Mapping[Any, float] | None = None
+    multiclass: str = "ovr"
+    weights: str = "learn"
+    tol: float = 1e-3
+    max_iter: int = 100
 
     def fit(self, X: Any, y: Any) -> Self:
         self._check_settings()
         whole, blocks, y = read_blocks(self, X, y)
-        check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise ValueError("a classifier needs at least two classes; got one class")
+        self.classes_, codes = class_codes(y)
         self._families = [(n, f) for n, block in blocks.items() for f in self._families_for(block)]
         self.kernel_names_ = self._names()
         self._check_size(len(y))
@@ -129,36 +112,30 @@ class GMKLClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         scores = self.decision_function(X)
-        return self.classes_[
-            (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
-        ]
+        best = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
+        return self.classes_[best]
 
     def _train(self, families: list[Family], codes: np.ndarray, C: np.ndarray) -> np.ndarray:
         mixture = Mixture(families, C)
-        uniform = np.full(mixture.size, 1 / mixture.size)
         if self.multiclass == "tree":
-            self.sides_ = decision_tree(mixture.matrix(uniform), codes)
+            self.sides_ = decision_tree(mixture.matrix(mixture.uniform), codes)
         else:
             self.sides_ = one_against_rest(len(self.classes_))
-        duals, seconds, hint = np.zeros((len(self.sides_), len(codes))), [], None
-        descents: list[list[Step]] = []
+        duals, descents, seconds = np.zeros((len(self.sides_), len(codes))), [], []
+        hint = None
         for dual, sides in zip(duals, self.sides_, strict=True):
             start, rows = time.perf_counter(), np.flatnonzero(sides[codes])
             if len(rows) < len(codes):  # below the tree's root
                 del mixture  # free its matrices first
-                mixture = Mixture([f.subset(rows) for f in families], C[rows])
+                mixture = Mixture([family.subset(rows) for family in families], C[rows])
             signs = sides[codes[rows]].astype(float)
-            few = min(np.sum(signs > 0), np.sum(signs < 0))
-            if self.weights == "uniform" or mixture.size == 1:
-                descents.append([mixture.solve(uniform, signs)._replace(gap=0)])
-            elif few < min(_FEW, len(rows) / 10):
-                safe = np.concatenate([family.smooth() for family in families])
-                descents.append([mixture.solve(safe / safe.sum(), signs)._replace(gap=0)])
+            if (theta := self._fixed_weights(mixture, signs)) is not None:
+                steps = [mixture.solve(theta, signs)._replace(gap=0)]
             else:
-                steps = mixture.descend(signs, self.tol, hint)
-                descents.append(list(islice(steps, self.max_iter + 1)))
-                hint = descents[-1][-1].theta if self.multiclass == "ovr" else None
-            dual[rows] = descents[-1][-1].margin.u
+                steps = list(islice(mixture.descend(signs, self.tol, hint), self.max_iter + 1))
+                hint = steps[-1].theta if self.multiclass == "ovr" else None
+            dual[rows] = steps[-1].margin.u
+            descents.append(steps)
             seconds.append(time.perf_counter() - start)
         ends = [steps[-1] for steps in descents]
         self.weights_ = np.array([end.theta for end in ends])
@@ -169,6 +146,15 @@ class GMKLClassifier(ClassifierMixin, BaseEstimator):
         self.weight_history_ = [np.array([step.theta for step in steps]) for steps in descents]
         self.n_iter_, self.seconds_ = np.array(list(map(len, descents))), np.array(seconds)
         return duals
+
+    def _fixed_weights(self, mixture: Mixture, signs: np.ndarray) -> np.ndarray | None:
+        """θ, where it is not to be learnt."""
+        if self.weights == "uniform" or len(mixture.uniform) == 1:
+            return mixture.uniform
+        if min(np.sum(signs > 0), np.sum(signs < 0)) < min(_FEW, len(signs) / 10):
+            smooth = np.concatenate([family.smooth() for family in mixture.families])
+            return smooth / smooth.sum()
+        return None
 
     def _families_for(self, block: Any) -> list[Family]:
         sigmas = np.multiply(SIGMAS, scale_of(block)) if self.sigmas is None else self.sigmas
@@ -210,12 +196,5 @@ class GMKLClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError("kernels must be a list of functions; see also sigmas and linear")
         if not (len(sigmas) or self.linear or len(self.kernels)):
             raise ValueError("there is no kernel: give sigmas, or linear=True")
-        choices = {"multiclass": ("ovr", "tree"), "weights": ("learn", "uniform")}
-        for name, allowed in choices.items():
-            if getattr(self, name) not in allowed:
-                raise ValueError(f"{name} must be one of {allowed}, not {getattr(self, name)!r}")
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
+        check_choice("multiclass", self.multiclass, ("ovr", "tree"))
+        check_choice("weights", self.weights, ("learn", "uniform"))

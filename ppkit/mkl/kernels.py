@@ -1,6 +1,7 @@
 """Base kernels on one block of columns. Each family keeps a single n × n matrix in float32."""
 
 import copy
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
@@ -13,6 +14,7 @@ from sklearn.utils.extmath import row_norms
 
 from ppkit.fast.gaussians import GaussianTable
 from ppkit.fast.products import inner_products, quadratic_forms
+from ppkit.trees import double_centred
 
 _CHECKED = 1000  # documents on which a user's kernel is tested for negative eigenvalues
 
@@ -134,9 +136,9 @@ class Custom(Family):
         K = K.toarray() if sparse.issparse(K) else np.asarray(K)  # type: ignore[attr-defined]
         if K.shape != (n, n) or not np.isfinite(K).all():
             raise ValueError(f"the kernel {self.names[0]} must give a finite value for each pair")
-        part = K[:: -(-n // _CHECKED), :: -(-n // _CHECKED)].astype(float)
-        centred = part - part.mean(axis=0) - part.mean(axis=1)[:, None] + part.mean()
-        if np.linalg.eigvalsh(centred)[0] < -1e-7 * len(part) * np.abs(part).max():
+        stride = math.ceil(n / _CHECKED)
+        part = K[::stride, ::stride].astype(float)
+        if np.linalg.eigvalsh(double_centred(part))[0] < -1e-7 * len(part) * np.abs(part).max():
             raise ValueError(
                 f"the kernel {self.names[0]} is not positive semi-definite on these documents, "
                 "so it has no ball and no margin"

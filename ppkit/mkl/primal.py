@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ppkit.fast import compiled
+from ppkit.fast import compiled, raw_arrays
 
 _CLEAR = 0.1  # a document this far beyond its margin is skipped until the last check
 _MOST_PASSES = 300
@@ -24,7 +24,7 @@ def linear_svms(
     """
     rows, rng = np.flatnonzero(C), np.random.default_rng(0)
     scales, softness = scales.astype(np.float32), 1 / np.maximum(C, 1e-9)
-    matrix = X.indptr, X.indices.view(f"u{X.indices.itemsize}"), X.data
+    matrix = raw_arrays(X)
     curvatures = type(X)((X.data**2, X.indices, X.indptr), X.shape) @ scales + 1 + softness
     weights = np.empty((X.shape[1] + 1, len(signs)), np.float32)  # the last row is the bias
     duals[:, C == 0] = 0

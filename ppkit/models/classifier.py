@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Any, Self
 
@@ -9,37 +10,32 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
-from sklearn.utils import Tags, check_consistent_length, column_or_1d, gen_batches
+from sklearn.utils import check_consistent_length, column_or_1d, gen_batches
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted, check_scalar
 
+from ppkit.base import OnTexts, check_choice, class_codes
 from ppkit.fast import one_thread
 from ppkit.mkl import GMKLClassifier
 from ppkit.mkl.primal import linear_svms
 from ppkit.mkl.tree import one_against_rest, uneven_margins
-from ppkit.models import explanation, storage
-from ppkit.models.calibration import fit_sharpness, macro_f1
+from ppkit.models import calibration, explanation, storage
 from ppkit.models.encoder import Encoder, encode
-from ppkit.pursuit.indices import class_codes
 from ppkit.pursuit.refine import term_freedom
 from ppkit.text import Documents, ViewVectorizer
 
 MEANING = "meaning"  # the encoder's view
 _SAMPLE, _LARGEST = 500, 8  # θ is learnt on so many documents, of so many classes
 _PULL = 1 / 3  # of θ toward uniform, since it comes from a sample
-_FOLDS, _HELD_OUT = 5, 1200  # calibration takes folds until it has so many documents
-_ROUGH, _FINE = 0.1, 0.04  # the solver's tolerance for those folds, and for the final fit
-_SHIFTS, _LOYALTY = (
-    (0.5, 1, 1.5),
-    0.01,
-)  # of `uneven_margins`: the first, unless another gains so much
+_ROUGH, _FINE = 0.1, 0.04  # the solver's tolerance for held-out folds, and for the final fit
 _BATCH = 10_000  # documents scored at a time
 
 
-class TextClassifier(ClassifierMixin, BaseEstimator):
+@dataclass(repr=False, eq=False)
+class TextClassifier(ClassifierMixin, OnTexts):
     """Texts or fields → labels, by SVMs on Σ θᵥKᵥ with a linear kernel for each view of the text.
 
     θ minimises the radius–margin bound. The cost grows linearly with the documents. A document in
@@ -66,22 +62,13 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     ['-', '']
     """
 
-    def __init__(
-        self,
-        encoder: Encoder | None = None,
-        *,
-        views: list[str] | None = None,
-        weights: str = "learn",
-        C: float = 3.0,
-        class_weight: Any = "balanced",
-        random_state: int | None = 0,
-    ):
-        self.encoder = encoder
-        self.views = views
-        self.weights = weights
-        self.C = C
-        self.class_weight = class_weight
-        self.random_state = random_state
+    encoder: Encoder | None = None
+    _: KW_ONLY
+    views: list[str] | None = None
+    weights: str = "learn"
+    C: float = 3.0
+    class_weight: Any = "balanced"
+    random_state: int | None = 0
 
     def count(self, X: Any) -> None:
         """The step that learns nothing. `Documents` keep its result."""
@@ -91,8 +78,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         check_scalar(self.C, "C", Real, min_val=0, max_val=1e9, include_boundaries="right")
-        if self.weights not in ("learn", "uniform"):
-            raise ValueError(f"weights must be 'learn' or 'uniform', not {self.weights!r}")
+        check_choice("weights", self.weights, ("learn", "uniform"))
         documents, y = Documents.of(X), column_or_1d(y)
         check_consistent_length(documents, y)
         self.classes_, codes = class_codes(y)
@@ -107,7 +93,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         rng = np.random.default_rng(self.random_state)
         with one_thread():
             self.view_weights_ = self._learn_weights(blocks, codes, rng)
-            self._train(blocks, codes, _folds(documents, codes, rng))
+            self._train(blocks, codes, calibration.held_out(documents, codes, rng))
         return self
 
     def decide(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -124,7 +110,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             if self.encoder is not None:
                 margins[rows] += self.meanings(batch) @ self.coef_[MEANING]
                 known[rows] |= [bool(text.strip()) for text in batch]
-        return _for_each_class(margins), known
+        return calibration.for_each_class(margins), known
 
     def decision_function(self, X: Any) -> np.ndarray:
         """A score for each class; with two classes, the second's margin."""
@@ -182,79 +168,44 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     def _train(self, blocks: dict[str, Any], codes: np.ndarray, folds: list[np.ndarray]) -> None:
         """Fit without each fold, for calibration, and then on all; each starts from the last."""
-        X, ends = (
-            sparse.hstack(list(blocks.values()), "csr"),
-            np.cumsum([b.shape[1] for b in blocks.values()]),
-        )
-        sides = one_against_rest(len(self.classes_))
-        class_weights = compute_class_weight(
-            self.class_weight, classes=self.classes_, y=self.classes_[codes]
-        )
-        signs = np.ascontiguousarray(sides[:, codes], float)
+        X, sides = sparse.hstack(list(blocks.values()), "csr"), one_against_rest(len(self.classes_))
+        y, signs = self.classes_[codes], np.ascontiguousarray(sides[:, codes], float)
+        class_weights = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
         duals, shift = np.zeros_like(signs), uneven_margins(sides, codes, class_weights)
 
-        def fit_without(held_out: np.ndarray, tol: float) -> tuple[np.ndarray, np.ndarray]:
+        def fit_without(rows: Any, tol: float) -> tuple[np.ndarray, np.ndarray]:
             seen = codes.copy()
-            seen[held_out] = -1
-            scales = [
-                theta * (np.ones(block.shape[1]) if name == MEANING else term_freedom(block, seen))
-                for (name, block), theta in zip(
-                    blocks.items(), self.view_weights_.values(), strict=True
-                )
-            ]
+            seen[rows] = -1
+            scales = [self._scales(name, block, seen) for name, block in blocks.items()]
             C = np.where(seen >= 0, self.C * class_weights[codes], 0)
             return linear_svms(X, signs, C, np.concatenate(scales), duals, tol)
 
-        margins, self.sharpness_, strength = [], 1.0, _SHIFTS[0]
-        for fold in folds:
+        def held_out_margins(fold: np.ndarray) -> np.ndarray:
             weights, biases = fit_without(fold, _ROUGH)
-            margins.append(X[fold] @ weights + biases)
-            del weights  # with many classes they are large
+            return X[fold] @ weights + biases
+
         if folds:
+            margins = np.vstack([held_out_margins(fold) for fold in folds])
             truth = codes[np.concatenate(folds)]
-            scores = {s: _for_each_class(np.vstack(margins) + s * shift) for s in _SHIFTS}
-            strength = max(
-                scores,
-                key=lambda s: (
-                    macro_f1(truth, scores[s].argmax(axis=1)) - _LOYALTY * (s != _SHIFTS[0])
-                ),
-            )
-            self.sharpness_ = fit_sharpness(scores[strength], truth)
-        weights, biases = fit_without(np.empty(0, int), _FINE)
-        self.intercept_ = biases + strength * shift
+            shift = calibration.fit_shift(margins, shift, truth)
+            self.sharpness_ = calibration.fit_sharpness(margins + shift, truth)
+        else:
+            shift, self.sharpness_ = calibration.STRENGTHS[0] * shift, 1.0
+        weights, biases = fit_without([], _FINE)
+        ends = np.cumsum([block.shape[1] for block in blocks.values()])
         self.coef_ = dict(zip(blocks, np.split(weights, ends[:-1]), strict=True))
+        self.intercept_ = biases + shift
+
+    def _scales(self, view: str, block: Any, codes: np.ndarray) -> np.ndarray:
+        """Each piece's part in the kernel: the view's θ, and more if classes share it unevenly."""
+        freedom = np.ones(block.shape[1]) if view == MEANING else term_freedom(block, codes)
+        return self.view_weights_[view] * freedom
 
     def __sklearn_clone__(self) -> Self:
         """Folds share the encoder, and with it what it has encoded."""
         return type(self)(**self.get_params(deep=False))
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
-        return tags
-
 
 def load_model(path: str | os.PathLike, encoder: Encoder | None = None) -> TextClassifier:
     """Open a saved `TextClassifier`. If its encoder was a function, give that again."""
     return storage.load(TextClassifier(encoder), path)
-
-
-def _for_each_class(margins: np.ndarray) -> np.ndarray:
-    return np.hstack([-margins, margins]) if margins.shape[1] == 1 else margins
-
-
-def _folds(documents: Documents, codes: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
-    """Documents to hold out in turn. Copies go together, and no class goes whole."""
-    copies = pd.factorize(np.array(documents, dtype=object))[0]
-    firsts = rng.permutation(np.unique(copies, return_index=True)[1])
-    firsts = firsts[np.argsort(codes[firsts], kind="stable")]
-    count = max(_FOLDS, len(firsts) // (2 * _HELD_OUT))
-    fold_of = np.empty(len(firsts), int)
-    fold_of[copies[firsts]] = np.arange(len(firsts)) % count
-    spared = np.bincount(codes[firsts], minlength=codes.max() + 1)[codes] < 2
-    folds: list[np.ndarray] = []
-    for number in range(count):
-        fold = np.flatnonzero((fold_of[copies] == number) & ~spared)
-        if len(fold) and sum(map(len, folds)) < _HELD_OUT:
-            folds.append(fold)
-    return folds

@@ -1,6 +1,5 @@
 """A pretrained encoder as one more view. Nothing is imported or downloaded until one is named."""
 
-import sys
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.preprocessing import normalize
-from tqdm.auto import tqdm
+from tqdm.auto import trange
 
 from ppkit.text import Documents
 
@@ -22,18 +21,12 @@ def encode(documents: Documents, encoder: Encoder) -> np.ndarray:
     def compute(texts: list[str]) -> np.ndarray:
         function = _pretrained(encoder) if isinstance(encoder, str) else encoder
         distinct, parts = sorted(dict.fromkeys(texts), key=len), []  # like lengths waste no padding
-        with tqdm(
-            total=len(distinct), desc="encoding", unit="text", delay=1, file=sys.stderr
-        ) as bar:
-            for start in range(0, len(distinct), _BATCH):
-                batch = distinct[start : start + _BATCH]
-                rows = np.array(list(function(batch)), np.float32)
-                if rows.ndim != 2 or len(rows) != len(batch) or not np.isfinite(rows).all():
-                    raise ValueError(
-                        "the encoder must give one row of finite numbers for each text"
-                    )
-                parts.append(normalize(rows))
-                bar.update(len(batch))
+        for start in trange(0, len(distinct), _BATCH, desc="encoding", unit="batch", delay=1):
+            batch = distinct[start : start + _BATCH]
+            rows = np.array(list(function(batch)), np.float32)
+            if rows.ndim != 2 or len(rows) != len(batch) or not np.isfinite(rows).all():
+                raise ValueError("the encoder must give one row of finite numbers for each text")
+            parts.append(normalize(rows))
         return np.vstack(parts)[pd.Index(distinct, dtype=object).get_indexer(list(texts))]
 
     return documents.rows(encoder, compute)
@@ -46,12 +39,9 @@ def _pretrained(name: str) -> Callable[[list[str]], Any]:
         from fastembed import TextEmbedding
         from fastembed.common.model_description import ModelSource, PoolingType
     except ImportError:
-        raise ValueError(
-            "a named encoder needs ppkit's encoder extra: uv sync --extra encoder"
-        ) from None
-    if name.lower() not in (
-        model["model"].lower() for model in TextEmbedding.list_supported_models()
-    ):
+        raise ValueError("a named encoder needs an extra: uv sync --extra encoder") from None
+    known = {model["model"].lower() for model in TextEmbedding.list_supported_models()}
+    if name.lower() not in known:
         TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, ModelSource(hf=name), dim=1)
     try:
         return TextEmbedding(name).embed

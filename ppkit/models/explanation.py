@@ -39,11 +39,8 @@ def pulls(model: Any, documents: Documents, own: np.ndarray, rival: np.ndarray) 
     views, tables = model.vectorizer_.views_, []
     for field in dict.fromkeys(view.field for view in views.values()):
         written = _Field(documents.field(field))
-        found = [
-            _shares(model, name, written, own, rival)
-            for name, view in views.items()
-            if view.field == field
-        ]
+        names = [name for name, view in views.items() if view.field == field]
+        found = [_shares(model, name, written, own, rival) for name in names]
         tables.append(written.phrases(*map(np.concatenate, zip(*found, strict=True))))
     table = pd.concat(tables or [_Field([""]).phrases(*np.empty((3, 0), int))])
     sums = table.groupby(["document", "folded"], sort=False, as_index=False)

@@ -10,6 +10,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import LinearSVC
 
 from ppkit.mkl import GMKLClassifier
+from ppkit.models.calibration import for_each_class
 from ppkit.models.classifier import TextClassifier
 from ppkit.models.svm import Libsvm
 from ppkit.pursuit import ProjectionPursuit, PursuitTree
@@ -66,50 +67,43 @@ def ask(model: Any, documents: Documents) -> pd.DataFrame:
 
     The score is the best class's lead over the next. What a model cannot tell is left empty.
     """
-    X, n = documents, len(documents)
-    known, scores, chances = np.ones(n, bool), None, np.full((n, 1), np.nan)
+    X, known = documents, np.ones(len(documents), bool)
     if isinstance(model, Pipeline) and len(model) > 1:  # transform once, for all the questions
         X = model[0].transform(X)
         known = _has_terms(X, model[0])
         X, model = X if len(model) == 2 else model[1:-1].transform(X), model[-1]
     if isinstance(model, TextClassifier):
         scores, known = model.decide(X)
-        chances = model.probabilities(scores, known)
         labels = np.where(known, model.classes_[scores.argmax(axis=1)].astype(str), "")
+        chances = model.probabilities(scores, known)
     else:
-        labels = np.asarray(model.predict(X)).astype(str)
-        if hasattr(model, "predict_proba") and not isinstance(model, PursuitTree):
-            scores = chances = np.asarray(model.predict_proba(X))
-        if hasattr(model, "decision_function"):
-            scores = np.asarray(model.decision_function(X))
-    answers = pd.DataFrame(
-        {
-            "label": labels,
-            "score": np.nan,
-            "probability": chances.max(axis=1),
-            "runner_up": "",
-            "known": known,
-        }
-    )
-    if scores is not None and scores.ndim == 1:
-        scores = np.column_stack([-scores, scores])
-    if scores is not None and scores.shape[1] == len(classes := model.classes_.astype(str)):
-        own = labels[:, None] == classes
-        others = np.where(own, -np.inf, scores)
-        lead = (scores * own).sum(axis=1) - others.max(axis=1)
-        if isinstance(model, Libsvm):
-            lead = (scores * own).sum(axis=1)
-        answers = answers.assign(score=lead, runner_up=classes[others.argmax(axis=1)])
+        labels, scores, chances = _question(model, X)
+
+    answers = pd.DataFrame({"label": labels, "score": np.nan, "probability": chances.max(axis=1)})
+    answers["runner_up"], answers["known"] = "", known
+    if scores.shape[1] == len(getattr(model, "classes_", ())):
+        own = labels[:, None] == (classes := model.classes_.astype(str))
+        rivals = np.where(own, -np.inf, scores)
+        against = 0 if isinstance(model, Libsvm) else rivals.max(axis=1)  # its scores are leads
+        answers["score"] = np.where(own, scores, 0).sum(axis=1) - against
+        answers["runner_up"] = classes[rivals.argmax(axis=1)]
     answers.loc[labels == "", ["score", "probability", "runner_up"]] = np.nan, np.nan, ""
     return answers
 
 
-def _has_terms(X: Any, vectorizer: Any) -> np.ndarray:
+def _question(model: Any, X: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Any classifier's labels, scores and chances; one column of NaN for what it lacks."""
+    labels = np.asarray(model.predict(X)).astype(str)
+    scores = chances = np.full((len(labels), 1), np.nan)
+    if hasattr(model, "predict_proba") and not isinstance(model, PursuitTree):  # it is too sure
+        scores = chances = np.asarray(model.predict_proba(X))
+    if hasattr(model, "decision_function"):
+        scores = for_each_class(np.reshape(model.decision_function(X), (len(labels), -1)))
+    return labels, scores, chances
+
+
+def _has_terms(X: Any, vectorizer: Any) -> Any:
     if isinstance(vectorizer, ViewVectorizer):
         return X @ np.concatenate([vectorizer.telling(view) for view in vectorizer.views_]) > 0
-    matrix = X["text"] if isinstance(vectorizer, FieldVectorizer) else X
-    return (
-        sparse.csr_matrix(matrix).getnnz(axis=1) > 0
-        if sparse.issparse(matrix)
-        else np.ones(len(matrix), bool)
-    )
+    terms = X["text"] if isinstance(vectorizer, FieldVectorizer) else X
+    return sparse.csr_matrix(terms).getnnz(axis=1) > 0 if sparse.issparse(terms) else True

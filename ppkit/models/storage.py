@@ -5,7 +5,7 @@ import json
 import os
 import zipfile
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from ppkit.text.weights import Vocabulary
 
 FORMAT = 1
 _RECORD = "ppkit-model.json"
-Model = TypeVar("Model", bound=Any)
+_BROKEN = (*DAMAGE, ValueError, LookupError, TypeError, AttributeError, RuntimeError, OSError)
 
 
 def is_model_file(path: str | os.PathLike) -> bool:
@@ -29,9 +29,8 @@ def is_model_file(path: str | os.PathLike) -> bool:
 
 
 def check_target(path: Path) -> None:
-    if os.path.lexists(path) and not (
-        path.is_file() and (is_model_file(path) or not path.stat().st_size)
-    ):
+    replaceable = path.is_file() and (is_model_file(path) or not path.stat().st_size)
+    if os.path.lexists(path) and not replaceable:
         raise ValueError(f"{path} exists and is not a model file; give another name")
 
 
@@ -48,9 +47,7 @@ def save(model: Any, path: str | os.PathLike) -> None:
         "views": model.vectorizer_.views_,
         "view_weights": model.view_weights_,
         "sharpness": model.sharpness_,
-        "terms": {
-            name: v.keys.tolist() for name, v in vocabularies.items() if v.keys.dtype == object
-        },
+        "terms": {},
     }
     arrays = {"intercept": model.intercept_}
     for number, name in enumerate(model.view_weights_):
@@ -59,8 +56,10 @@ def save(model: Any, path: str | os.PathLike) -> None:
             arrays["centre"] = model.centre_
             continue
         arrays[f"idf{number}"] = vocabularies[name].idf
-        if name not in record["terms"]:
-            arrays[f"keys{number}"] = vocabularies[name].keys
+        if (keys := vocabularies[name].keys).dtype == object:
+            record["terms"][name] = keys.tolist()
+        else:
+            arrays[f"keys{number}"] = keys
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         archive.writestr(zipfile.ZipInfo(_RECORD), json.dumps(record, default=np.generic.item))
         for name, array in arrays.items():
@@ -69,7 +68,7 @@ def save(model: Any, path: str | os.PathLike) -> None:
     write_files(path.parent, {path.name: content.getvalue()})
 
 
-def load(model: Model, path: str | os.PathLike) -> Model:
+def load(model: Any, path: str | os.PathLike) -> Any:
     """Fill an empty model, whose encoder is the one that the caller gave."""
     with Path(path).expanduser().open("rb") as file:
         try:
@@ -78,15 +77,7 @@ def load(model: Model, path: str | os.PathLike) -> Model:
             record = json.loads(archive.read(_RECORD))
             if not (newer := record["format"] > FORMAT):
                 _fill(model, record, archive)
-        except (
-            *DAMAGE,
-            ValueError,
-            LookupError,
-            TypeError,
-            AttributeError,
-            RuntimeError,
-            OSError,
-        ) as error:
+        except _BROKEN as error:
             raise ValueError(f"{path} is damaged, or not a ppkit model file") from error
     if newer:
         raise ValueError(
@@ -94,9 +85,7 @@ def load(model: Model, path: str | os.PathLike) -> Model:
             f"format {FORMAT}. Upgrade ppkit"
         )
     if model.encoder is True:
-        raise ValueError(
-            f"{path} was trained with a function as its encoder; pass that as encoder="
-        )
+        raise ValueError(f"{path} was trained with a function as its encoder; pass it as encoder=")
     return model
 
 
@@ -107,9 +96,9 @@ def _fill(model: Any, record: dict[str, Any], archive: zipfile.ZipFile) -> None:
     settings = record["settings"]
     if isinstance(settings["class_weight"], list):
         settings["class_weight"] = dict(settings["class_weight"])
-    model.set_params(
-        **settings | {"encoder": settings["encoder"] and (model.encoder or settings["encoder"])}
-    )
+    if settings["encoder"] and model.encoder:
+        settings["encoder"] = model.encoder
+    model.set_params(**settings)
     model.classes_, model.text_columns_ = np.array(record["classes"]), record["text_columns"]
     model.view_weights_, model.sharpness_ = record["view_weights"], float(record["sharpness"])
     model.intercept_, model.coef_ = array("intercept"), {}

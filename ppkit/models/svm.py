@@ -1,5 +1,7 @@
 """LIBSVM with its defaults, which is Table 1's classifier and that of every single map."""
 
+import math
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
@@ -11,7 +13,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 from sklearn.utils import gen_batches
 
-from ppkit.errors import UnsuitableError
+from ppkit.base import UnsuitableError
 from ppkit.pursuit.memory import shared
 
 _PRECOMPUTED = range(2_000, 6_001)  # points on a map for which that pays
@@ -20,20 +22,20 @@ _MOST_DOCUMENTS = 20_000  # on all terms
 _BATCH = 2**22  # values held while predicting
 
 
+@dataclass(repr=False, eq=False)
 class Libsvm(ClassifierMixin, BaseEstimator):
     """An RBF SVM with C = 1 and, unless it is given, γ = 1 / features.
 
     Its score for a class is the smallest of that class's margins against the others.
     """
 
-    def __init__(self, gamma: float | None = None, class_weight: Any = None):
-        self.gamma = gamma
-        self.class_weight = class_weight
+    gamma: float | None = None
+    class_weight: Any = None
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y, gamma = _matrix(X), np.asarray(y), self.gamma or 1 / X.shape[1]
         if not sparse.issparse(X):
-            stride = -(-len(y) // _MOST_POINTS)
+            stride = math.ceil(len(y) / _MOST_POINTS)
             kept = np.concatenate([np.flatnonzero(y == c)[::stride] for c in np.unique(y)])
             X, y = X[kept], y[kept]
         elif len(y) > _MOST_DOCUMENTS:
@@ -41,12 +43,8 @@ class Libsvm(ClassifierMixin, BaseEstimator):
         # Precomputing the kernel gives the same model, faster.
         precomputed = sparse.issparse(X) or len(y) in _PRECOMPUTED
         kernel = partial(_kernel, gamma=gamma) if precomputed else "rbf"
-        svc = SVC(
-            kernel=kernel,
-            gamma=gamma,
-            class_weight=self.class_weight,
-            decision_function_shape="ovo",
-        )
+        svc = SVC(kernel=kernel, decision_function_shape="ovo")
+        svc.set_params(gamma=gamma, class_weight=self.class_weight)
         with config_context(assume_finite=True):  # swarms that never move give the same map
             self.svc_ = shared(lambda: svc.fit(X, y), X, y, gamma, self.class_weight)
         self.classes_ = self.svc_.classes_

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ppkit.errors import UnsuitableError
+from ppkit.base import UnsuitableError
 from ppkit.fast import compiled
 
 CAPACITY = 100
@@ -26,16 +26,12 @@ class Archive(NamedTuple):
     ) -> "Archive":
         """The archive after these candidates. Of equal points, the earliest stays."""
         old = len(self.positions)
-        objectives, scores = (
-            np.vstack([self.objectives, objectives]),
-            np.append(self.scores, scores),
-        )
+        objectives = np.vstack([self.objectives, objectives])
+        scores = np.append(self.scores, scores)
         kept = non_dominated(objectives)
         if len(kept) > capacity:
             kept = kept[_least_crowded(objectives[kept], capacity)]
-        members = (
-            self.positions[i] if i < old else positions[i - old].copy() for i in kept.tolist()
-        )
+        members = [self.positions[i] if i < old else positions[i - old].copy() for i in kept]
         return Archive(tuple(members), objectives[kept], scores[kept])
 
     def best(self, count: int) -> np.ndarray:

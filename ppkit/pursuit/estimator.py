@@ -1,20 +1,21 @@
 """Projection pursuit as a scikit-learn transformer."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ppkit.base import OnMatrices, UnsuitableError, class_codes
 from ppkit.chaos import Map
-from ppkit.errors import UnsuitableError
 from ppkit.fast import one_thread
 from ppkit.pursuit import gradient
 from ppkit.pursuit.box import BoxSpace
-from ppkit.pursuit.indices import UserIndex, class_codes, find_index, lda, pda_ridge
+from ppkit.pursuit.indices import UserIndex, find_index, lda, pda_ridge
 from ppkit.pursuit.linear import Centred, unit_rows, working_copy
 from ppkit.pursuit.memory import shared
 from ppkit.pursuit.refine import refine
@@ -24,7 +25,8 @@ from ppkit.pursuit.searches import Generation, Search
 from ppkit.pursuit.settings import Plan
 
 
-class ProjectionPursuit(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+@dataclass(repr=False, eq=False)
+class ProjectionPursuit(ClassNamePrefixFeaturesOutMixin, TransformerMixin, OnMatrices):
     """Maximise an index of class separation over linear projections (Shi and Chen, 2014).
 
     With nothing said about the swarm, the map is found without one: by gradient, or exactly.
@@ -71,54 +73,29 @@ class ProjectionPursuit(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
     0.802
     """
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        *,
-        index: str | UserIndex = "pairwise",
-        search: str | Search = "auto",
-        space: str = "ridge",
-        ridge: float = 1.0,
-        from_archive: bool = False,
-        n_restarts: int | str = "auto",
-        polish: bool | str = "auto",
-        refine: bool | str = "auto",
-        search_size: int | None = None,
-        n_particles: int | None = None,
-        n_generations: int | None = None,
-        n_evaluations: int | None = None,
-        inertia: float | tuple[float, float] | None = None,
-        c1: float | None = None,
-        c2: float | None = None,
-        chaos: str | Map | None = None,
-        chaos_v: float | None = None,
-        chaos_a: float | None = None,
-        chaos_r: float | None = None,
-        shuffle_chaos: bool = False,
-        random_state: Any = None,
-    ):
-        self.n_components = n_components
-        self.index = index
-        self.search = search
-        self.space = space
-        self.ridge = ridge
-        self.from_archive = from_archive
-        self.n_restarts = n_restarts
-        self.polish = polish
-        self.refine = refine
-        self.search_size = search_size
-        self.n_particles = n_particles
-        self.n_generations = n_generations
-        self.n_evaluations = n_evaluations
-        self.inertia = inertia
-        self.c1 = c1
-        self.c2 = c2
-        self.chaos = chaos
-        self.chaos_v = chaos_v
-        self.chaos_a = chaos_a
-        self.chaos_r = chaos_r
-        self.shuffle_chaos = shuffle_chaos
-        self.random_state = random_state
+    n_components: int = 2
+    _: KW_ONLY
+    index: str | UserIndex = "pairwise"
+    search: str | Search = "auto"
+    space: str = "ridge"
+    ridge: float = 1.0
+    from_archive: bool = False
+    n_restarts: int | str = "auto"
+    polish: bool | str = "auto"
+    refine: bool | str = "auto"
+    search_size: int | None = None
+    n_particles: int | None = None
+    n_generations: int | None = None
+    n_evaluations: int | None = None
+    inertia: float | tuple[float, float] | None = None
+    c1: float | None = None
+    c2: float | None = None
+    chaos: str | Map | None = None
+    chaos_v: float | None = None
+    chaos_a: float | None = None
+    chaos_r: float | None = None
+    shuffle_chaos: bool = False
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any) -> Self:
         plan = Plan(self.get_params())
@@ -153,26 +130,14 @@ class ProjectionPursuit(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         if (self.space, self.index) == ("ridge", "pda"):
             index, ridge = lda, pda_ridge(len(y))
         size = plan.size(len(self.classes_))
-        space = shared(
-            lambda: (
-                BoxSpace(data, codes)
-                if self.space == "box"
-                else RidgeSpace(data, codes, ridge, size)
-            ),
-            (data.X, codes, self.space, ridge, size),
-        )
+        make_space: Any = partial(RidgeSpace, data, codes, ridge, size)
+        if self.space == "box":
+            make_space = partial(BoxSpace, data, codes)
+        space = shared(make_space, data.X, codes, self.space, ridge, size)
         if space.size < 0.95 * (self.search_size or 0):
             warnings.warn(f"these data leave a search_size of only {space.size}", stacklevel=3)
         swarm = plan.swarm(space, index)
-        return Run(
-            swarm,
-            plan.search,
-            data,
-            codes,
-            self.n_components,
-            self.from_archive,
-            self.n_evaluations,
-        )
+        return Run(swarm, data, codes, plan)
 
     def _search(self, run: Run, plan: Plan) -> Generation:
         def all_starts() -> list[tuple[Generation, np.ndarray, np.ndarray]]:
@@ -197,11 +162,6 @@ class ProjectionPursuit(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
     def _project(self, X: Any) -> np.ndarray:
         X = validate_data(self, X, accept_sparse="csr", dtype=float, reset=False)
         return X @ self.components_.T
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.target_tags.required = True
-        return tags
 
 
 def _finish(run: Run) -> tuple[Generation, np.ndarray, np.ndarray]:

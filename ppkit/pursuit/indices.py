@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import ndtr
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_X_y
+
+from ppkit.base import check_choice, class_codes, class_sums
 
 PDA_SHRINKAGE = 0.2
 
@@ -112,24 +113,8 @@ def find_index(index: str | UserIndex, y: np.ndarray, known: dict[str, Index] = 
     """An index by name, or a user's `f(Z, y)` applied to each particle in turn."""
     if callable(index):
         return lambda m: np.array([float(index(m.points(p), y)) for p in range(len(m.centres))])
-    if index not in known:
-        raise ValueError(f"index must be one of {', '.join(known)} or a function, not {index!r}")
+    check_choice("index", index, known)
     return known[index]
-
-
-def class_codes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The classes, and each document's number among them."""
-    check_classification_targets(y)
-    classes, codes = np.unique(y, return_inverse=True)
-    if len(classes) < 2:
-        raise ValueError("at least two classes are needed; got one class")
-    return classes, codes
-
-
-def class_sums(X: Any, codes: np.ndarray) -> np.ndarray:
-    """The sum of each class's rows, (g, columns)."""
-    sums = sparse.csr_matrix((np.ones(len(codes)), (codes, np.arange(len(codes))))) @ X
-    return sums.toarray() if sparse.issparse(sums) else sums
 
 
 def scatter(Z: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

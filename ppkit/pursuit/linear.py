@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 from sklearn.exceptions import ConvergenceWarning
 
-from ppkit.pursuit.indices import class_sums
+from ppkit.base import class_sums
 
 
 def working_copy(X: Any) -> Any:

@@ -54,13 +54,10 @@ def term_freedom(X: Any, codes: np.ndarray) -> np.ndarray:
     rows, (n, d) = np.flatnonzero(codes >= 0), X.shape
     codes = np.unique(codes[rows], return_inverse=True)[1]
     sizes = np.bincount(codes)
-    evened = sparse.csr_matrix(
-        ((sizes.mean() / sizes[codes]).astype(X.dtype), (codes, rows)), (len(sizes), n)
-    )
-    sums = evened @ X
-    squares = type(X)((X.data**2, X.indices, X.indptr), X.shape).T @ evened.getnnz(axis=0).astype(
-        X.dtype
-    )
+    evening = (sizes.mean() / sizes[codes]).astype(X.dtype)  # as if the classes were of one size
+    members = sparse.csr_matrix((evening, (codes, rows)), (len(sizes), n))
+    sums, counted = members @ X, members.getnnz(axis=0).astype(X.dtype)
+    squares = counted @ type(X)((X.data**2, X.indices, X.indptr), X.shape)
     prior = _PRIOR * np.sqrt(squares.sum(dtype=float) / len(rows))
     # With shares s = (sum + prior) / total, this is Σ s ln(gs); most sums are zero.
     totals = np.bincount(sums.indices, sums.data, d) / prior + len(sizes)

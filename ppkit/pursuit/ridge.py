@@ -1,8 +1,10 @@
 """The repaired search space: orthonormal frames in the whitened span of the ridge solutions."""
 
+import math
+
 import numpy as np
 
-from ppkit.errors import UnsuitableError
+from ppkit.base import UnsuitableError
 from ppkit.pursuit.indices import INDICES, Index, Moments, distance, lda, scatter
 from ppkit.pursuit.linear import Centred, signs, unit_rows
 from ppkit.pursuit.space import Space
@@ -30,7 +32,7 @@ class RidgeSpace(Space):
         if not len(contrasts):
             raise UnsuitableError("all classes have the same centre, so no direction parts them")
         ridges = list(dict.fromkeys(ridge * step for step in RIDGE_LADDER))
-        rungs = len(ridges) if size is None else -(-size // len(contrasts))
+        rungs = len(ridges) if size is None else math.ceil(size / len(contrasts))
         span = data.ridge_solutions(contrasts, ridges[:rungs])[:size]
         if size and size > len(span):
             span = np.vstack([span, data.leading_components(size - len(span))])
@@ -84,9 +86,9 @@ class RidgeSpace(Space):
 
     def exact(self, index: Index, directions: int) -> np.ndarray | None:
         """An eigenproblem for D and the LDA index, since the space is whitened."""
-        return (
-            self.turn(np.eye(self.size), index)[:directions] if index in (distance, lda) else None
-        )
+        if index not in (distance, lda):
+            return None
+        return self.turn(np.eye(self.size), index)[:directions]
 
     def exact_front(self) -> np.ndarray:
         """The top eigenvector of B₀ − μW as μ runs from 0 upward, at unit length in term space."""

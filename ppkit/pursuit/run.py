@@ -10,7 +10,8 @@ from ppkit.pursuit import gradient
 from ppkit.pursuit.archive import Archive
 from ppkit.pursuit.indices import pairwise
 from ppkit.pursuit.linear import Centred
-from ppkit.pursuit.searches import Generation, Search, Swarm
+from ppkit.pursuit.searches import Generation, Swarm
+from ppkit.pursuit.settings import Plan
 
 
 @dataclass
@@ -18,21 +19,18 @@ class Run:
     """Iterate over it for the generations; `components` turns any of them into a projection."""
 
     swarm: Swarm
-    search: Search
     data: Centred
     codes: np.ndarray
-    n_components: int
-    from_archive: bool
-    budget: int | None = None  # of evaluations; if given, it ends the search
+    plan: Plan
 
     def __iter__(self) -> Iterator[Generation]:
-        swarm, archive, budget = self.swarm, Archive(), self.budget or np.inf
+        swarm, archive, budget = self.swarm, Archive(), self.plan.n_evaluations
         swarm.evaluations = 0
-        generations = islice(self.search(swarm), self.budget or swarm.n_generations)
+        generations = islice(self.plan.search(swarm), budget or swarm.n_generations)
         for number, state in enumerate(generations):
-            if number and swarm.evaluations > budget:
+            if number and budget and swarm.evaluations > budget:
                 return
-            if self.from_archive and not state.archive:  # a user's search: keep one for it
+            if self.plan.from_archive and not state.archive:  # a user's search: keep one for it
                 moments = swarm.space.moments(state.positions)
                 objectives = swarm.space.objectives(state.positions, moments)
                 scores = replace(swarm).score(state.positions, moments)
@@ -58,9 +56,9 @@ class Run:
     def directions(self, state: Generation) -> np.ndarray:
         """The searched directions in term space, one a row."""
         space = self.swarm.space
-        if self.from_archive and state.archive:
-            return space.directions(state.archive.best(self.n_components))
+        if self.plan.from_archive and state.archive:
+            return space.directions(state.archive.best(self.plan.n_components))
         return space.directions(space.turn(state.best, self.swarm.index))
 
     def components(self, directions: np.ndarray) -> np.ndarray:
-        return self.swarm.space.complete(directions, self.n_components, self.swarm.index)
+        return self.swarm.space.complete(directions, self.plan.n_components, self.swarm.index)

@@ -170,19 +170,17 @@ def mcpso(swarm: Swarm) -> Iterator[Generation]:
         raise ValueError(f"search='mcpso' needs n_particles ≥ {_SUBSWARMS}, one for each swarm")
     positions = swarm.start()
     velocities, own = np.zeros_like(positions), _Memory(positions)
-    home, master = np.arange(len(positions)) % _SUBSWARMS, slice(0, None, _SUBSWARMS)
+    home = np.arange(len(positions)) % _SUBSWARMS
+    subswarms = master, *_ = [np.flatnonzero(home == number) for number in range(_SUBSWARMS)]
     while True:
         yield own.record(positions, swarm.score(positions))
-        bests = np.array(
-            [s + _SUBSWARMS * own.scores[s::_SUBSWARMS].argmax() for s in range(_SUBSWARMS)]
-        )
+        bests = np.array([rows[own.scores[rows].argmax()] for rows in subswarms])
         best_slave = own.positions[bests[1:][own.scores[bests[1:]].argmax()]]
         pull = swarm.space.align(best_slave[None], positions[master]) - positions[master]
         velocities *= swarm.inertia
         velocities[master] += _C3 * swarm.random(pull) * pull
-        positions, velocities = swarm.fly(
-            positions, velocities, own.positions, own.positions[bests[home]], 1
-        )
+        leaders = own.positions[bests[home]]
+        positions, velocities = swarm.fly(positions, velocities, own.positions, leaders, inertia=1)
 
 
 def ga(swarm: Swarm) -> Iterator[Generation]:

@@ -8,29 +8,17 @@ import numpy as np
 from sklearn.utils.validation import check_scalar
 
 from ppkit import chaos
+from ppkit.base import check_choice
 from ppkit.pursuit import gradient
 from ppkit.pursuit.indices import Index
 from ppkit.pursuit.linear import Centred
 from ppkit.pursuit.searches import CHAOTIC, MULTI_OBJECTIVE, SEARCHES, SWARMS, Search, Swarm
 from ppkit.pursuit.space import Space
 
-# §3.3
-PAPER: dict[str, Any] = {
-    "n_particles": 21,
-    "n_generations": 500,
-    "inertia": 0.6,
-    "c1": 1.7,
-    "c2": 1.7,
-}
-ZASLAVSKII: dict[str, Any] = {"chaos_v": chaos.V, "chaos_a": chaos.A, "chaos_r": chaos.R}
-_OF_A_SEARCH = (*PAPER, *ZASLAVSKII, "chaos", "search_size", "n_evaluations")
-_CHOICES: dict[str, tuple] = {
-    "search": ("auto", *SEARCHES),
-    "space": ("ridge", "box"),
-    "chaos": (None, "zaslavskii", *chaos.MAPS),
-    "polish": ("auto", True, False),
-    "refine": ("auto", True, False),
-}
+PAPER: Any = {"n_particles": 21, "n_generations": 500, "inertia": 0.6, "c1": 1.7, "c2": 1.7}  # §3.3
+ZASLAVSKII = {"chaos_v": chaos.V, "chaos_a": chaos.A, "chaos_r": chaos.R}
+_COUNTS = ("n_particles", "n_generations", "n_evaluations", "search_size")
+_OF_A_SEARCH = {*PAPER, *ZASLAVSKII, *_COUNTS, "chaos"}
 
 
 def idle_settings(settings: dict[str, Any]) -> set[str]:
@@ -53,30 +41,23 @@ class Plan:
     """Which search runs, and which stages follow it. A search that is watched has a swarm."""
 
     def __init__(self, settings: dict[str, Any], watched: bool = False):
-        _check(settings)
-        self._given = {name for name in _OF_A_SEARCH if settings[name] is not None}
-        self._given |= {"shuffle_chaos"} if settings["shuffle_chaos"] else set()
-        self.settings = settings | {
-            k: v for k, v in (PAPER | ZASLAVSKII).items() if k not in self._given
-        }
-        search, index = settings["search"], settings["index"]
-        if search == "auto":
-            free = not (self._given or watched or callable(index) or settings["space"] == "box")
-            if free and index != "pairwise":
-                search = "exact"
-            elif not free or not settings["polish"]:
-                search = "cpso"
-        if idle := sorted(self._given & idle_settings(settings)):
-            warnings.warn(
-                f"beside the other settings, {', '.join(idle)} has no effect", stacklevel=3
-            )
-        self.by_gradient = search == "auto"
+        given = {name for name in _OF_A_SEARCH if settings[name] is not None}
+        if settings["shuffle_chaos"]:
+            given.add("shuffle_chaos")
+        _check(settings, given)
+        defaults = {k: v for k, v in (PAPER | ZASLAVSKII).items() if k not in given}
+        self.settings, self._given = settings | defaults, given
+        self.n_components, self.from_archive = settings["n_components"], settings["from_archive"]
+        self.n_evaluations = settings["n_evaluations"]  # if given, it ends the search
+
+        search = _chosen_search(settings, wants_swarm=bool(given) or watched)
+        self.by_gradient = search is gradient.climb
+        self.search: Search = SEARCHES.get(search, search)
         self.polishes = self.by_gradient or settings["polish"] not in ("auto", False)
-        self.search: Search = gradient.climb if self.by_gradient else SEARCHES.get(search, search)
         self.starts = settings["n_restarts"]
         if self.starts == "auto":
             self.starts = gradient.STARTS if self.by_gradient else 1
-        self._chaotic = search in CHAOTIC or bool(self._given & {"chaos", *ZASLAVSKII})
+        self._chaotic = search in CHAOTIC or bool(given & {"chaos", *ZASLAVSKII})
         if settings["shuffle_chaos"] and not self._chaotic:
             raise ValueError("shuffle_chaos needs chaos, or search='cpso' or 'mocpso'")
 
@@ -99,16 +80,15 @@ class Plan:
         if isinstance(seed, np.random.RandomState):
             seed = seed.randint(2**31)
         rng, for_numbers = np.random.default_rng(seed).spawn(2)
-        directions = 1 if settings["from_archive"] else min(settings["n_components"], space.rank)
+        directions = 1 if self.from_archive else min(self.n_components, space.rank)
         particles = self.starts if self.by_gradient else settings["n_particles"]
         generations = settings["n_generations"]  # the length of any schedule
-        if "n_evaluations" in self._given and "n_generations" not in self._given:
-            generations = settings["n_evaluations"] // particles
-        first, last = np.broadcast_to(settings["inertia"], 2).tolist()
+        if self.n_evaluations and "n_generations" not in self._given:
+            generations = self.n_evaluations // particles
+        inertias = tuple(np.broadcast_to(settings["inertia"], 2).tolist())
+        stream, c1, c2 = self._stream(for_numbers), settings["c1"], settings["c2"]
         return Swarm(
-            *(space, index, rng, self._stream(for_numbers)),
-            *(directions, particles, generations),
-            *((first, last), settings["c1"], settings["c2"]),
+            space, index, rng, stream, directions, particles, generations, inertias, c1, c2
         )
 
     def identity(self, swarm: Swarm) -> tuple | None:
@@ -132,31 +112,36 @@ class Plan:
         return chaos.shuffled(stream, rng) if settings["shuffle_chaos"] else stream
 
 
-def _check(settings: dict[str, Any]) -> None:
-    for name in (
-        "n_components",
-        "n_particles",
-        "n_generations",
-        "n_evaluations",
-        "search_size",
-        "n_restarts",
-    ):
-        if settings[name] not in (None, "auto"):
+def _chosen_search(settings: dict[str, Any], wants_swarm: bool) -> Any:
+    if settings["search"] != "auto":
+        return settings["search"]
+    if wants_swarm or callable(settings["index"]) or settings["space"] == "box":
+        return "cpso"
+    if settings["index"] != "pairwise":
+        return "exact"
+    return gradient.climb if settings["polish"] else "cpso"
+
+
+def _check(settings: dict[str, Any], given: set[str]) -> None:
+    search, from_archive = settings["search"], settings["from_archive"]
+    for name in ("n_components", "n_restarts", *given.intersection(_COUNTS)):
+        if (name, settings[name]) != ("n_restarts", "auto"):
             check_scalar(settings[name], name, Integral, min_val=1)
-    for name in ("inertia", "c1", "c2", "ridge"):
+    for name in ("ridge", *given & {"inertia", "c1", "c2"}):
         pair = name == "inertia" and np.shape(settings[name]) == (2,)
         for value in settings[name] if pair else [settings[name]]:
-            if value is not None and not np.isfinite(check_scalar(value, name, Real, min_val=0)):
+            if not np.isfinite(check_scalar(value, name, Real, min_val=0)):
                 raise ValueError(f"{name} must be finite")
-    for name, allowed in _CHOICES.items():
-        if settings[name] not in allowed and not (
-            name in ("search", "chaos") and callable(settings[name])
-        ):
-            raise ValueError(f"{name} must be one of {allowed}, not {settings[name]!r}")
-    search, from_archive = settings["search"], settings["from_archive"]
-    if from_archive and not (search in MULTI_OBJECTIVE or callable(search)):
-        raise ValueError("from_archive needs search='mopso' or 'mocpso', or a search of your own")
-    if True in (settings["polish"], settings["refine"]) and (
-        settings["space"] == "box" or from_archive
-    ):
-        raise ValueError("polish and refine work with neither space='box' nor from_archive")
+    check_choice("space", settings["space"], ("ridge", "box"))
+    for name in ("polish", "refine"):
+        check_choice(name, settings[name], ("auto", True, False))
+        if settings[name] not in ("auto", False) and (settings["space"] == "box" or from_archive):
+            raise ValueError(f"{name} works with neither space='box' nor from_archive")
+    if not callable(settings["chaos"]):
+        check_choice("chaos", settings["chaos"], (None, "zaslavskii", *chaos.MAPS))
+    if not callable(search):
+        check_choice("search", search, ("auto", *SEARCHES))
+        if from_archive and search not in MULTI_OBJECTIVE:
+            raise ValueError("from_archive needs search='mopso' or 'mocpso', or your own search")
+    if idle := ", ".join(sorted(given & idle_settings(settings))):
+        warnings.warn(f"beside the other settings, {idle} has no effect", stacklevel=4)

@@ -1,6 +1,7 @@
 """A tree of maps, for more classes than one plane can hold."""
 
 from contextlib import suppress
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Any, NamedTuple, Self
 
@@ -8,18 +9,15 @@ import numpy as np
 from scipy import sparse
 from scipy.cluster.hierarchy import cut_tree, linkage
 from scipy.spatial.distance import squareform
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import KernelCenterer
-from sklearn.utils import Tags
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data
 
-from ppkit.errors import UnsuitableError
+from ppkit.base import OnMatrices, UnsuitableError, class_codes, class_means
 from ppkit.fast import one_thread
 from ppkit.pursuit.estimator import ProjectionPursuit
-from ppkit.pursuit.indices import class_codes
-from ppkit.trees import along_paths, grow, squared_gaps
+from ppkit.trees import along_paths, double_centred, grow, squared_gaps
 
 
 class Plane(NamedTuple):
@@ -35,18 +33,13 @@ class Plane(NamedTuple):
 
 def group_classes(X: Any, codes: np.ndarray, n_groups: int) -> np.ndarray:
     """The tree: at each node, Ward's linkage on the classes' centred means at unit length."""
-    members = sparse.csr_matrix((1 / np.bincount(codes)[codes], (codes, np.arange(len(codes)))))
-    means = members @ X
+    means = class_means(X, codes)
     products = sparse.csr_matrix(means @ means.T).toarray()
 
     def divide(classes: np.ndarray) -> np.ndarray:
         if len(classes) <= n_groups:
             return np.arange(len(classes))
-        centred = (
-            KernelCenterer()
-            .set_output(transform="default")
-            .fit_transform(products[np.ix_(classes, classes)])
-        )
+        centred = double_centred(products[np.ix_(classes, classes)])
         lengths = np.sqrt(np.maximum(centred.diagonal(), 1e-300))
         gaps = np.sqrt(squared_gaps(centred / lengths / lengths[:, None]))
         return cut_tree(linkage(squareform(gaps, checks=False), "ward"), n_groups)[:, 0]
@@ -67,7 +60,8 @@ def fit_plane(X: Any, groups: np.ndarray, axes: int = 2, **settings: Any) -> Pla
     return Plane(columns, components / spread[:, None], -points.mean(axis=0) / spread)
 
 
-class PursuitTree(ClassifierMixin, BaseEstimator):
+@dataclass(repr=False, eq=False)
+class PursuitTree(ClassifierMixin, OnMatrices):
     """Group the classes, map the groups, and give each group its own map.
 
     A logistic regression on each map gives the chance of each branch, and a class's chance is the
@@ -92,18 +86,11 @@ class PursuitTree(ClassifierMixin, BaseEstimator):
     True
     """
 
-    def __init__(
-        self,
-        n_groups: int = 3,
-        *,
-        ridge: float = 1.0,
-        class_weight: Any = None,
-        random_state: Any = None,
-    ):
-        self.n_groups = n_groups
-        self.ridge = ridge
-        self.class_weight = class_weight
-        self.random_state = random_state
+    n_groups: int = 3
+    _: KW_ONLY
+    ridge: float = 1.0
+    class_weight: Any = None
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any) -> Self:
         check_scalar(self.n_groups, "n_groups", Integral, min_val=2)
@@ -140,8 +127,3 @@ class PursuitTree(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> np.ndarray:
         best = self.predict_log_proba(X).argmax(axis=1)
         return self.classes_[best]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags

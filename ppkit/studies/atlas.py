@@ -8,20 +8,16 @@ import pandas as pd
 from scipy import sparse
 from scipy.linalg import helmert
 
-from ppkit.errors import UnsuitableError
-from ppkit.models.explanation import pulls
+from ppkit.base import UnsuitableError, class_codes, class_means
 from ppkit.models.methods import ask
-from ppkit.pursuit.indices import class_sums
 from ppkit.pursuit.linear import Centred
 from ppkit.pursuit.tree import fit_plane, group_classes
 from ppkit.studies.dataset import Dataset, Split
+from ppkit.studies.reasons import Explained, explain_fold, shown
 from ppkit.studies.runner import Runner
 from ppkit.text import TextVectorizer, ViewVectorizer
 
-MOST_DOCUMENTS, MOST_CHARACTERS = 20_000, 50_000_000  # that are explained, and shown on a page
 _GROUPS = 4  # on one map: one more than is best for predicting, for fewer steps to a class
-_FOR, _AGAINST = 8, 4  # phrases kept for each document
-_BATCH = 500_000  # characters explained at a time
 
 
 class Map(NamedTuple):
@@ -36,17 +32,15 @@ class Map(NamedTuple):
 class Atlas:
     maps: list[Map]  # the root first
     answers: pd.DataFrame  # for each document, as `ask` gives them, and its `reasons`
-    shown: np.ndarray  # the documents that fit on a page: all, or the mistakes and a sample
+    shown: np.ndarray  # the documents that fit on a page
     view_weights: dict[str, float]
     class_words: dict[str, list[str]]
 
 
 def poles(points: np.ndarray, X: Any, words: np.ndarray, n: int = 10) -> list[tuple[list, list]]:
     """For each axis, the words whose weights in X fall and rise most along it."""
-    return [
-        (top_words(words, -pull, n), top_words(words, pull, n))
-        for pull in Centred(X).pull_back(points.T)
-    ]
+    pulls = Centred(X).pull_back(points.T)
+    return [(top_words(words, -pull, n), top_words(words, pull, n)) for pull in pulls]
 
 
 def top_words(words: np.ndarray, values: np.ndarray, n: int = 10) -> list[str]:
@@ -54,71 +48,62 @@ def top_words(words: np.ndarray, values: np.ndarray, n: int = 10) -> list[str]:
     return words[positive[np.argsort(-values[positive], kind="stable")[:n]]].tolist()
 
 
-def make_atlas(data: Dataset, folds: int, seed: int, classifier: Any, runner: Runner) -> Atlas:
-    """Only the layout, which is the groups and each map's plane among them, sees all documents."""
-    classes, codes = np.unique(data.labels, return_inverse=True)
-    splits = data.folds(folds, seed)
-    data.count_for(classifier, ViewVectorizer(lean=True))
-    tree = group_classes(ViewVectorizer(lean=True).fit_transform(data.documents), codes, _GROUPS)
-    lottery = np.random.default_rng(0).permutation(len(codes))
-    parts = runner.map(_hold_out, data, [(split, tree, classifier, lottery) for split in splits])
-    order = np.argsort(np.concatenate([split.test for split in splits]))
-    answers = pd.concat([part[1] for part in parts]).iloc[order].reset_index(drop=True)
-    terms = TextVectorizer(min_df=1)
-    try:
-        X, words = terms.fit_transform(data.documents), terms.words_
-    except UnsuitableError:  # nothing but digits or emoji
-        X, words = sparse.csr_matrix((len(codes), 1)), np.array([""])
+def make_atlas(
+    data: Dataset, folds: int, seed: int, runner: Runner, classifier: Any, explained: list
+) -> Atlas:
+    """Only the layout, which is the groups and each map's plane among them, sees all documents.
 
+    The classifier is fitted only if its explanations of these folds are not there already.
+    """
+    classes, codes = class_codes(data.labels)
+    splits = data.folds(folds, seed)
+    data.count_for(classifier, views := ViewVectorizer(lean=True))
+    explained = explained or runner.map(_explain, data, [(split, classifier) for split in splits])
+    answers = pd.concat([fold.answers for fold in explained]).sort_index()
+    weights = pd.DataFrame([fold.view_weights for fold in explained]).fillna(0).mean().to_dict()
+
+    tree = group_classes(views.fit_transform(data.documents), codes, _GROUPS)
+    placed = runner.map(_place_fold, data, [(split, tree, codes) for split in splits])
+    X, words = _terms(data)
     maps = []
-    for node, branches in enumerate(tree):
-        rows = np.concatenate([split.test[branches[codes[split.test]] >= 0] for split in splits])
-        places = np.vstack([part[0][node] for part in parts])[np.argsort(rows)]
-        rows = np.sort(rows)
-        points = (
-            places
-            if branches.max() == 1
-            else fit_plane(places, branches[codes[rows]], random_state=0)(places)
-        )
+    for branches, *parts in zip(tree, *placed, strict=True):
+        places = pd.concat(parts).sort_index()
+        rows, points = places.index.to_numpy(), places.to_numpy()
+        if branches.max() > 1:
+            points = fit_plane(points, branches[codes[rows]], random_state=0)(points)
         groups = [classes[branches == branch].tolist() for branch in range(branches.max() + 1)]
         maps.append(Map(points, data.labels[rows], poles(points, X[rows], words), rows, groups))
 
-    means = sparse.csr_matrix((1 / np.bincount(codes)[codes], (codes, np.arange(len(codes))))) @ X
+    means = class_means(X, codes)
     usual = np.asarray(means.mean(axis=0))[0]
-    class_words = {
-        str(c): top_words(words, row.toarray()[0] - usual)
-        for c, row in zip(classes, means, strict=True)
-    }
-    first = np.lexsort((lottery, answers["label"] == data.labels))[:MOST_DOCUMENTS]
-    shown = first[np.cumsum([len(data.documents[i]) for i in first]) <= MOST_CHARACTERS]
-    weights = pd.DataFrame([part[2] for part in parts]).fillna(0).mean().to_dict()
-    return Atlas(maps, answers, np.sort(shown), weights, class_words)
+    marks = [top_words(words, mean.toarray()[0] - usual) for mean in means]
+    class_words = dict(zip(classes.tolist(), marks, strict=True))
+    return Atlas(maps, answers, shown(data, answers), weights, class_words)
 
 
-def _hold_out(
-    data: Dataset, split: Split, tree: np.ndarray, classifier: Any, lottery: np.ndarray
-) -> tuple:
-    codes = np.unique(data.labels, return_inverse=True)[1]
-    new, views = data.documents.take(split.test), ViewVectorizer(lean=True)
-    X, X_new = (
-        views.fit_transform(data.documents.take(split.train)).astype(float),
-        views.transform(new),
-    )
-    places = []
-    for branches in tree:
-        groups, new_groups = branches[codes[split.train]], branches[codes[split.test]]
-        places.append(
-            _place(X[groups >= 0], groups[groups >= 0], X_new[new_groups >= 0], branches.max() + 1)
-        )
+def _terms(data: Dataset) -> tuple[Any, np.ndarray]:
+    terms = TextVectorizer(min_df=1)
+    try:
+        return terms.fit_transform(data.documents), terms.words_
+    except UnsuitableError:  # nothing but digits or emoji
+        return sparse.csr_matrix((len(data.labels), 1)), np.array([""])
+
+
+def _explain(data: Dataset, split: Split, classifier: Any) -> Explained:
     model = data.fit(classifier, split)
-    answers = ask(model, new)
-    may_be_shown = (answers["label"] != data.labels[split.test]) | (
-        lottery[split.test] < MOST_DOCUMENTS
-    )
-    answers["reasons"] = _reasons(
-        model, new, answers, np.flatnonzero(may_be_shown & answers["known"])
-    )
-    return places, answers, model.view_weights_
+    return explain_fold(data, split, model, ask(model, data.documents.take(split.test)))
+
+
+def _place_fold(data: Dataset, split: Split, tree: np.ndarray, codes: np.ndarray) -> list:
+    """For each node, the coordinates of the held-out documents that reach it."""
+    views, places = ViewVectorizer(lean=True), []
+    X = views.fit_transform(data.documents.take(split.train)).astype(float)
+    X_new = views.transform(data.documents.take(split.test))
+    for branches in tree:
+        groups, new = branches[codes[split.train]], branches[codes[split.test]] >= 0
+        points = _place(X[groups >= 0], groups[groups >= 0], X_new[new], branches.max() + 1)
+        places.append(pd.DataFrame(points, split.test[new]))
+    return places
 
 
 def _place(X: Any, groups: np.ndarray, X_new: Any, count: int) -> np.ndarray:
@@ -131,24 +116,8 @@ def _place(X: Any, groups: np.ndarray, X_new: Any, count: int) -> np.ndarray:
     if len(present) < 2:
         return np.zeros((X_new.shape[0], max(count - 1, 2)))
     axes, points = len(present) - 1, plane(X_new)
-    centres = class_sums(plane(X)[:, :axes], codes) / np.bincount(codes)[:, None]
+    centres = class_means(plane(X)[:, :axes], codes)
     corners = helmert(count).T[present]
     to_corners = np.linalg.lstsq(np.c_[centres, np.ones(len(present))], corners)[0]
     places = np.c_[points[:, :axes], np.ones(len(points))] @ to_corners
     return np.c_[places, points[:, 1]] if count == 2 else places
-
-
-def _reasons(model: Any, documents: Any, answers: pd.DataFrame, rows: np.ndarray) -> list[list]:
-    """For each document, the phrases that pulled hardest each way, as (text, weight)."""
-    own, rival = (
-        np.searchsorted(model.classes_, answers[c].to_numpy(str)) for c in ("label", "runner_up")
-    )
-    reasons: list[list] = [[] for _ in documents]
-    batches = np.cumsum([len(documents[i]) for i in rows]) // _BATCH
-    for batch in (rows[batches == number] for number in np.unique(batches)):
-        table = pulls(model, documents.take(batch), own[batch], rival[batch])
-        toward = table[table["weight"] > 0].groupby("document").head(_FOR)
-        away = table[table["weight"] < 0].groupby("document").tail(_AGAINST)
-        for document, text, weight in pd.concat([toward, away]).itertuples(index=False):
-            reasons[batch[document]].append((text, round(weight, 3)))
-    return reasons

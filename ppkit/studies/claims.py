@@ -127,17 +127,13 @@ def judge(scores: pd.DataFrame, folds: int) -> pd.DataFrame:
         differences = (by_model[first][measure] - by_model[second][measure]).dropna()
         # In the wide space the question is about the searches' own luck, on this one corpus.
         found = interval(differences, 0 if space == "wide" else 1 / (folds - 1))
-        verdict = (
-            "supported"
-            if found["low"] > 0
-            else "reversed"
-            if found["high"] < 0
-            else "no clear difference"
-        )
-        rows.append(
-            {"claim": claim, "statement": CLAIMS[claim], "space": space, "measure": measure}
-            | {"comparison": f"{first[0]} vs {second[0]}", "pairs": len(differences)}
-            | found
-            | {"verdict": "could not be run" if np.isnan(found["low"]) else verdict}
-        )
+        pair = {"comparison": f"{first[0]} vs {second[0]}", "pairs": len(differences)}
+        about = {"claim": claim, "statement": CLAIMS[claim], "space": space, "measure": measure}
+        rows.append(about | pair | found | {"verdict": _verdict(found["low"], found["high"])})
     return pd.DataFrame(rows)
+
+
+def _verdict(low: float, high: float) -> str:
+    if np.isnan(low):
+        return "could not be run"
+    return "supported" if low > 0 else "reversed" if high < 0 else "no clear difference"

@@ -14,8 +14,8 @@ from scipy import stats
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
+from ppkit.base import UnsuitableError
 from ppkit.corpus import Source, load_corpus
-from ppkit.errors import UnsuitableError
 from ppkit.models.methods import on_terms
 from ppkit.models.svm import Libsvm
 from ppkit.pursuit import ProjectionPursuit, sharing_work
@@ -44,17 +44,14 @@ class Comparison:
     def ranking(self) -> pd.DataFrame:
         """Means and spreads over the seeds, the best first."""
         ranks = self.runs.groupby("seed")[self.measure].rank(ascending=False)
-        table = (
-            self.runs.assign(rank=ranks)
-            .groupby("name", as_index=False, sort=False)
-            .agg(
-                share=("share", "mean"),
-                share_sd=("share", "std"),
-                macro_f1=("macro_f1", "mean"),
-                macro_sd=("macro_f1", "std"),
-                mean_rank=("rank", "mean"),
-                evaluations=("evaluations", "max"),
-            )
+        groups = self.runs.assign(rank=ranks).groupby("name", as_index=False, sort=False)
+        table = groups.agg(
+            share=("share", "mean"),
+            share_sd=("share", "std"),
+            macro_f1=("macro_f1", "mean"),
+            macro_sd=("macro_f1", "std"),
+            mean_rank=("rank", "mean"),
+            evaluations=("evaluations", "max"),
         )
         return table.sort_values(self.measure, ascending=False, kind="stable", ignore_index=True)
 
@@ -81,8 +78,9 @@ class Comparison:
 
         if not settings:
             return races.plot_bands(self.curves, ax)
-        values = {name: [m.get_params()[s] for s in settings] for name, m in self.models.items()}
-        return races.plot_sweep(self.runs, values, settings, measure or self.measure, ax)
+        given = [model.get_params() for model in self.models.values()]
+        grid = pd.DataFrame(given, list(self.models), dtype=object)[list(settings)]
+        return races.plot_sweep(self.runs, grid, measure or self.measure, ax)
 
     def __repr__(self) -> str:
         return self.ranking.round(3).to_string(index=False)
@@ -96,10 +94,8 @@ def sweep(model: ProjectionPursuit, **values: Sequence[Any]) -> dict[str, Projec
     if {"n_generations", "n_evaluations"} & set(values):
         raise ValueError("a comparison gives all the same budget; its bands show shorter ones")
     grid = [dict(zip(values, chosen, strict=True)) for chosen in product(*values.values())]
-    return {
-        ", ".join(f"{k}={v}" for k, v in cell.items()): clone(model).set_params(**cell)
-        for cell in grid
-    }
+    named = {", ".join(f"{k}={v}" for k, v in cell.items()): cell for cell in grid}
+    return {name: clone(model).set_params(**cell) for name, cell in named.items()}
 
 
 def compare_searches(
@@ -121,28 +117,15 @@ def compare_searches(
     if not (numbers := range(seeds) if isinstance(seeds, int) else list(dict.fromkeys(seeds))):
         raise ValueError("seeds must be at least 1")
     budget = evaluations or min(map(_own_budget, models.values()))
-    contenders = {
-        name: _within(model, budget) for name, model in (models | _controls(models)).items()
-    }
+    field = {name: _within(model, budget) for name, model in (models | _controls(models)).items()}
     data = Dataset.of(load_corpus(corpus))
     data.count_for(on_terms(Libsvm()))
     folds = {k: data.folds(_FOLDS, k) for k in {seed // _FOLDS for seed in numbers}}
-    tasks = [
-        (folds[s // _FOLDS][s % _FOLDS], int(s), contenders, _sources(models)) for s in numbers
-    ]
+    sources = _sources(models)
+    tasks = [(folds[s // _FOLDS][s % _FOLDS], int(s), field, sources) for s in numbers]
     runs = pd.DataFrame(sum((runner or Runner()).map(_race, data, tasks), []))
-    curves = [
-        {
-            "name": run.name,
-            "seed": run.seed,
-            "evaluations": n,
-            "index": value,
-            "share": value / run.optimum,
-        }
-        for run in runs.itertuples()
-        for n, value in run.curve
-    ]
-    return Comparison(runs.drop(columns=["curve", "optimum"]), pd.DataFrame(curves), models)
+    curves = pd.DataFrame(point for curve in runs.pop("curve") for point in curve)
+    return Comparison(runs, curves, models)
 
 
 def _race(
@@ -158,17 +141,20 @@ def _race(
             except UnsuitableError:
                 if not hasattr(model, "history_"):  # else only the archive was too small for K-a
                     raise
-            optimum, index = model.begin(X, y).optimum() or np.nan, model.index_value_
-            steps = (
-                np.unique(np.geomspace(1, len(model.history_), _CURVE_POINTS).round()).astype(int)
-                - 1
-            )
-            rows.append(
-                {"name": name, "seed": seed, "index": index, "share": index / optimum}
-                | {"macro_f1": macro_f1, "evaluations": model.n_evaluations_, "optimum": optimum}
-                | {"curve": [[int(model.evaluations_[i]), model.history_[i]] for i in steps]}
-            )
+            optimum, run = model.begin(X, y).optimum() or np.nan, {"name": name, "seed": seed}
+            curve = [
+                run | {"evaluations": count, "index": index, "share": index / optimum}
+                for count, index in _thinned_history(model)
+            ]
+            run |= {"index": model.index_value_, "share": model.index_value_ / optimum}
+            run |= {"macro_f1": macro_f1, "evaluations": model.n_evaluations_}
+            rows.append(run | {"curve": curve})
     return rows
+
+
+def _thinned_history(model: Any) -> list[tuple[int, float]]:
+    numbers = np.unique(np.geomspace(1, len(model.history_), _CURVE_POINTS).round().astype(int))
+    return [(int(model.evaluations_[n - 1]), model.history_[n - 1]) for n in numbers]
 
 
 def _own_budget(model: Any) -> int:

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from ppkit.corpus.header import column_key
+from ppkit.corpus.cells import column_key
 from ppkit.corpus.model import Corpus, listing
 from ppkit.fast import runs
 from ppkit.text.pieces import code_points, joined
@@ -52,9 +52,8 @@ def _named(corpus: Corpus, name: str) -> list[str]:
     for own, cells in named.items():
         if column_key(own) == column_key(name):
             return [re.sub(r"^(re: ?)+", "", column_key(cell)) for cell in cells]
-    raise ValueError(
-        f"groups: {name!r} is no column or field; there are {listing(named) or 'none'}"
-    )
+    choices = listing(named) or "none"
+    raise ValueError(f"groups: {name!r} is no column or field; there are {choices}")
 
 
 def exact_copies(texts: Sequence[str]) -> np.ndarray:
@@ -79,9 +78,7 @@ def near_copies(texts: Sequence[str]) -> np.ndarray:
     filled, candidates = np.flatnonzero(sizes), [np.empty((2, 0), int)]
     for _ in range(_BANDS):
         signatures = np.zeros(len(filled), np.uint64)
-        for factor in rng.integers(2**63, size=_ROWS, dtype=np.uint64) * np.uint64(2) + np.uint64(
-            1
-        ):
+        for factor in 2 * rng.integers(2**63, size=_ROWS, dtype=np.uint64) + 1:
             least = np.minimum.reduceat((keys * factor)[pairs.indices], pairs.indptr[filled])
             signatures += least * factor
         order = np.lexsort((sizes[filled], signatures))
@@ -106,9 +103,8 @@ def _word_pairs(texts: Sequence[str]) -> tuple[sparse.csr_matrix, np.ndarray]:
     kept = followed | (np.bincount(rows)[rows] == 1)
     rows, (columns, distinct) = rows[kept], pd.factorize(pairs[kept])
     shape = len(texts), len(distinct)
-    return sparse.csr_matrix(
-        (np.ones(len(rows), bool), (rows, columns)), shape
-    ), pd.util.hash_array(distinct)
+    holds = sparse.csr_matrix((np.ones(len(rows), bool), (rows, columns)), shape)
+    return holds, pd.util.hash_array(distinct)
 
 
 def _components(links: np.ndarray, n: int) -> np.ndarray:

@@ -68,14 +68,10 @@ class Dataset:
         """Stratified folds."""
         rng, sizes = np.random.default_rng(seed), np.bincount(self.groups)
         if not 2 <= n <= len(sizes):
-            raise ValueError(
-                f"folds must be from 2 to the {len(sizes)} distinct documents, not {n}"
-            )
-        groups = rng.permutation(len(sizes))[self.groups]
+            raise ValueError(f"folds must be from 2 to the {len(sizes)} distinct texts, not {n}")
+        groups, alone = rng.permutation(len(sizes))[self.groups], sizes[self.groups] == 1
         for label in np.unique(self.labels):
-            lone = rng.permutation(
-                np.flatnonzero((self.labels == label) & (sizes[self.groups] == 1))
-            )
+            lone = rng.permutation(np.flatnonzero(alone & (self.labels == label)))
             bundle = max(1, min(len(self.labels) // _BUNDLES, len(lone) // (20 * n)))
             whole = max(len(lone) // (bundle * n) - 2, 0) * bundle * n  # the rest even the folds
             groups[lone[:whole]] = groups[lone[:whole:bundle]].repeat(bundle)
@@ -86,16 +82,14 @@ class Dataset:
 
     def splits(self, n: int, train_size: int, seed: int) -> list[Split]:
         """Random stratified splits with `train_size` training documents."""
-        classes, codes, class_sizes = np.unique(
-            self.labels, return_inverse=True, return_counts=True
-        )
+        classes, codes = np.unique(self.labels, return_inverse=True)
         if n < 1 or not len(classes) <= train_size < len(codes):
             raise ValueError(
                 f"the training size must be from {len(classes)}, one for each class, to "
                 f"{len(codes) - 1}, not {train_size}"
             )
         _, firsts, sizes = np.unique(self.groups, return_index=True, return_counts=True)
-        splits = []
+        splits, class_sizes = [], np.bincount(codes)
         for number in range(n):
             # Each class's first group comes first; then the classes advance in proportion.
             seen, progress = np.zeros(len(classes)), np.empty(len(sizes))

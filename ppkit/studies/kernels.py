@@ -9,10 +9,9 @@ import pandas as pd
 from scipy import sparse
 from sklearn.model_selection import GridSearchCV, ShuffleSplit
 from sklearn.pipeline import make_pipeline
-from sklearn.svm import LinearSVC
 
 from ppkit.mkl.estimator import SIGMAS, GMKLClassifier
-from ppkit.models.methods import BALANCED, METHODS, field_classifier, on_terms
+from ppkit.models.methods import METHODS, field_classifier, on_terms
 from ppkit.studies.dataset import Dataset, Split
 from ppkit.studies.runner import Runner
 from ppkit.studies.scores import f1_scores, per_class
@@ -34,16 +33,13 @@ def kernel_methods(seed: int) -> dict[str, Any]:
 
     def protocol(grid: dict[str, list] | None = None, **changes: Any) -> Any:
         model = GMKLClassifier(C=10, multiclass="tree").set_params(**changes)
-        inner = ShuffleSplit(1, test_size=1 / 3, random_state=seed)
-        tuned = (
-            GridSearchCV(model, grid, scoring="f1_macro", cv=inner, error_score="raise")
-            if grid
-            else model
-        )
-        return on_terms(tuned, weighting="tfidf")
+        if grid:
+            inner = ShuffleSplit(1, test_size=1 / 3, random_state=seed)
+            model = GridSearchCV(model, grid, scoring="f1_macro", cv=inner, error_score="raise")
+        return on_terms(model, weighting="tfidf")
 
     penalties = {"C": [10**power for power in range(5)]}
-    side_by_side = _SideBySide(TextVectorizer(min_df="auto"))
+    linear = METHODS["linear-svm"](seed)
     return {
         "paper": protocol(),
         "uniform": protocol(weights="uniform"),
@@ -51,10 +47,10 @@ def kernel_methods(seed: int) -> dict[str, Any]:
         "one-against-rest": protocol(multiclass="ovr"),
         "paper-tuned": protocol(penalties),
         "uniform-tuned": protocol(penalties, weights="uniform"),
-        "linear-svm": METHODS["linear-svm"](seed),
+        "linear-svm": linear,
         "gmkl-fields": field_classifier(),
         "fields-uniform": field_classifier("uniform"),
-        "fields-linear-svm": make_pipeline(side_by_side, LinearSVC(random_state=seed, **BALANCED)),
+        "fields-linear-svm": make_pipeline(_SideBySide(TextVectorizer(min_df="auto")), linear[-1]),
     }
 
 
@@ -69,7 +65,7 @@ class _SideBySide(FieldVectorizer, auto_wrap_output_keys=None):  # type: ignore[
 
 
 def score_method(data: Dataset, split: Split, method: str) -> dict[str, Any]:
-    start, (known, truth) = time.perf_counter(), (data.labels[split.train], data.labels[split.test])
+    start, known, truth = time.perf_counter(), data.labels[split.train], data.labels[split.test]
     model = data.fit(kernel_methods(split.seed)[method], split)
     predicted = model.predict(data.documents.take(split.test))
     names = {"method": method, "fold": split.number}

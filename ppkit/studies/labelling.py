@@ -44,13 +44,11 @@ def classify(
     else:
         model = clone(estimators({name: DEFAULT if method is None else method}, seed)[name])
         if threshold and isinstance(method, str) and name != DEFAULT:
-            raise ValueError(
-                f"a threshold needs probabilities, which {DEFAULT} has and {name} lacks"
-            )
-        labels = (train := load_corpus(train)).require_classes()
-        new = load_documents(new, prefer=train.text_columns)
-        shared = {field: texts for field, texts in train.fields.items() if field in new.fields}
-        model.fit(Documents.of(replace(train, fields=shared)), labels)
+            raise ValueError(f"a threshold needs probabilities, which {name} lacks; use {DEFAULT}")
+        labels = (corpus := load_corpus(train)).require_classes()
+        new = load_documents(new, prefer=corpus.text_columns)
+        shared = {field: texts for field, texts in corpus.fields.items() if field in new.fields}
+        model.fit(Documents.of(replace(corpus, fields=shared)), labels)
     return label_table(new, ask(model, Documents.of(new)), name, threshold or 0)
 
 

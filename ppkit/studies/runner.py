@@ -19,13 +19,16 @@ import joblib
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 from tqdm.auto import tqdm
 
-from ppkit.errors import UnsuitableError
+from ppkit.base import UnsuitableError
 from ppkit.fast import one_thread
 from ppkit.outputs import write_files
 
 _PACKAGES = ("ppkit", "numpy", "scipy", "scikit-learn", "numba", "nltk", "rjieba")
+_NO_MEMORY = "it ran out of memory"
 # LIBLINEAR's random state and BLAS's thread count belong to the process, so its tasks take turns.
 _TURN = threading.RLock()
+
+Tasks = Sequence[tuple]
 
 
 def versions() -> dict[str, str]:
@@ -46,13 +49,7 @@ class Runner:
     cache: Path | str | None = None  # where finished tasks are kept, so that a run can resume
     progress: bool | Callable[[int, int], None] = False  # a bar, or a function of done and total
 
-    def map(
-        self,
-        function: Callable[..., Any],
-        data: Any,
-        tasks: Sequence[tuple],
-        tolerant: bool = False,
-    ) -> list[Any]:
+    def map(self, function: Callable, data: Any, tasks: Tasks, tolerant: bool = False) -> list:
         """`function(data, *task)` for each task, in order. With a cache, results must be JSON.
 
         If `tolerant`, a task that is unsuitable or lacks memory gives its error as its result.
@@ -61,13 +58,10 @@ class Runner:
         for i, file in files.items():
             with suppress(OSError, ValueError):  # not finished, or cut short by a crash
                 results[i] = json.loads(file.read_bytes())
-        calls = {
-            i: partial(_run, i, function, task) for i, task in enumerate(tasks) if i not in results
-        }
-        run = self._on_cluster if self.scheduler else self._here
-        bar = tqdm(
-            total=len(tasks), initial=len(results), unit="task", disable=self.progress is not True
-        )
+        waiting = [i for i in range(len(tasks)) if i not in results]
+        calls = {i: partial(_run, i, function, tasks[i]) for i in waiting}
+        run, quiet = self._on_cluster if self.scheduler else self._here, self.progress is not True
+        bar = tqdm(total=len(tasks), initial=len(results), unit="task", disable=quiet)
         with closing(run(calls, data)) as finished, bar:
             for i, result in finished:
                 if isinstance(result, Exception) and not tolerant:
@@ -80,9 +74,7 @@ class Runner:
                     self.progress(len(results), len(tasks))
         return [results[i] for i in range(len(tasks))]
 
-    def _files(
-        self, function: Callable[..., Any], data: Any, tasks: Sequence[tuple]
-    ) -> dict[int, Path]:
+    def _files(self, function: Callable, data: Any, tasks: Tasks) -> dict[int, Path]:
         if not self.cache:
             return {}
         study = (function.__name__, getattr(data, "digest", data), code_digest(), versions())
@@ -100,19 +92,15 @@ class Runner:
             try:
                 yield from parallel()([joblib.delayed(call)(data)])
             except TerminatedWorkerError:
-                yield i, MemoryError("its process was killed, probably for want of memory")
+                yield i, MemoryError(_NO_MEMORY)
 
     def _on_cluster(self, calls: dict[int, Any], data: Any) -> Generator:
         try:
             from distributed import Client, as_completed
         except ImportError:
-            raise ValueError(
-                "a scheduler needs ppkit's cluster extra: uv sync --extra cluster"
-            ) from None
-        with (
-            Client(self.scheduler, timeout=10, set_as_default=False) as client,
-            warnings.catch_warnings(),
-        ):
+            raise ValueError("a scheduler needs an extra: uv sync --extra cluster") from None
+        client = Client(self.scheduler, timeout=10, set_as_default=False)
+        with client, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             # The scheduler keeps the corpus as a task, so it can send it to any later worker.
             shared = client.submit(pickle.loads, cloudpickle.dumps(data))
@@ -125,5 +113,7 @@ def _run(number: int, function: Callable[..., Any], task: tuple, data: Any) -> t
     with _TURN, one_thread():
         try:
             return number, function(data, *task)
-        except (UnsuitableError, MemoryError) as error:
+        except UnsuitableError as error:
             return number, error
+        except MemoryError:
+            return number, MemoryError(_NO_MEMORY)

@@ -1,5 +1,7 @@
 """The held-out score against the size of the search space: why the printed method fails."""
 
+from functools import partial
+
 import pandas as pd
 
 from ppkit.corpus import Corpus
@@ -18,19 +20,14 @@ def run_sizes(corpus: Corpus, seeds: range, runner: Runner, generations: int = 5
     documents, terms = data.weighted(data.folds(5, 0)[0]).X.shape
     least = len(set(data.labels)) - 1
     sizes = [least, *(size for size in _SIZES if least < size < 0.8 * min(documents, terms))]
-    models, cases = {}, []
+    models, cases, build = {}, [], partial(pursuit_of, n_generations=generations)
     for model in _MODELS:
         for size in [*sizes, None]:
             name, space = f"{model} in {size}", "ridge" if size else "box"
-            models[name] = pursuit_of(
-                model, space=space, search_size=size, n_generations=generations
-            )
+            models[name] = build(model, space=space, search_size=size)
             cases.append((name, model, space, size or terms))
             if model == _MODELS[0]:
                 cases.append((f"random, as {name}", "random, 1-D", space, size or terms))
     runs = compare_searches(corpus, models, seeds=seeds, runner=runner).runs
-    return (
-        pd.DataFrame(cases, columns=["name", "model", "space", "size"])
-        .merge(runs)
-        .drop(columns="name")
-    )
+    table = pd.DataFrame(cases, columns=["name", "model", "space", "size"])
+    return table.merge(runs).drop(columns="name")

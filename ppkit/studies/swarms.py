@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import make_pipeline
 
+from ppkit.base import UnsuitableError
 from ppkit.corpus import Source, load_corpus
-from ppkit.errors import UnsuitableError
 from ppkit.models.methods import METHODS
 from ppkit.models.svm import Libsvm
 from ppkit.pursuit import ProjectionPursuit, sharing_work
@@ -30,11 +30,7 @@ FIGURES = {"PSO": ("1", "2", "3"), "MOPSO": tuple(_MODES), "MOCPSO": tuple(_MODE
 # Each model's arguments for ProjectionPursuit. All searches start alike, so the two controls are
 # the first generation of every 1-D and every 2-a row.
 MODELS = {
-    **{
-        f"{s}_{m}": {"search": s.lower(), **_MODES[m]}
-        for s, modes in FIGURES.items()
-        for m in modes
-    },
+    **{f"{s}_{m}": {"search": s.lower(), **_MODES[m]} for s in FIGURES for m in FIGURES[s]},
     **{search: {"search": search.lower(), **_MODES["1"]} for search in ("GA", "SA", "MCPSO")},
     "no search": {"search": "pso", "n_generations": 1, **_MODES["1"]},
     "no search, 2-a": {"search": "mopso", "n_generations": 1, **_MODES["2-a"]},
@@ -70,10 +66,8 @@ def score_models(
     rows, (X, y, X_new, y_new, words) = [], data.weighted(split)
     with sharing_work():
         for model in models:
-            start, estimator = (
-                time.perf_counter(),
-                row_estimator(model, variant, split, generations),
-            )
+            start = time.perf_counter()
+            estimator = row_estimator(model, variant, split, generations)
             row = {"model": model, "variant": variant, "fold": split.number, "terms": len(words)}
             try:
                 row |= f1_scores(y_new, estimator.fit(X, y).predict(X_new))
@@ -111,6 +105,5 @@ def table1(scores: pd.DataFrame) -> pd.DataFrame:
 def paper_scores(corpus: Source, folds: int = 10, table_only: bool = False) -> pd.DataFrame:
     """Paper 1's models on the first few of ten folds: all of them, or only Table 1's."""
     data = Dataset.of(load_corpus(corpus))
-    return run_swarms(
-        data, data.folds(10, 0)[:folds], Runner(), TABLE_MODELS if table_only else ALL_MODELS
-    )
+    models = TABLE_MODELS if table_only else ALL_MODELS
+    return run_swarms(data, data.folds(10, 0)[:folds], Runner(), models)

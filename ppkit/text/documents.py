@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ppkit.corpus import Corpus
+from ppkit.corpus.cells import NO_SPACES
 from ppkit.text.pieces import Counts, Pieces
 from ppkit.text.words import fold
 
 OPENING = 40  # words: a document tends to say early what it is
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff"
 
 
 class Documents(list[str]):
@@ -81,7 +81,7 @@ class Documents(list[str]):
 
 def _opening(text: str, words: int) -> str:
     """In a script without spaces, two characters count as a word."""
-    word = rf"\s*+(?:[{_UNSPACED}]{{1,2}}+|[^\s{_UNSPACED}]++)"
+    word = rf"\s*+(?:[{NO_SPACES}]{{1,2}}+|[^\s{NO_SPACES}]++)"
     return text[: re.compile(rf"(?:{word}){{0,{words}}}").match(text, 0, 20 * words).end()]  # type: ignore[union-attr]
 
 

@@ -47,9 +47,7 @@ class Terms:
         words = np.array([word.decode() for word in encoded], dtype=object)
         terms = (term_of(word, self.stop_words, self.stem) for word in words)
         columns, keys = pd.factorize(np.array([term or None for term in terms], dtype=object))
-        commonest_last = np.argsort(
-            np.bincount(matrix.indices, minlength=len(words)), kind="stable"
-        )
+        commonest_last = np.argsort(matrix.getnnz(axis=0), kind="stable")
         spellings = np.empty(len(keys) + 1, dtype=object)  # the last is for stop words
         spellings[columns[commonest_last]] = words[commonest_last]
         return Counts(regroup(matrix, columns, len(keys)), keys, spellings[:-1])
@@ -59,11 +57,9 @@ class Terms:
         for word in words:
             starts.append(start := folded.find(word, after))
             after = start + 1 if _kind(ord(word[0])) == runs.SIGN else start + len(word)
-        terms = np.array(
-            [term_of(word, self.stop_words, self.stem) for word in words], dtype=object
-        )
+        terms = [term_of(word, self.stop_words, self.stem) for word in words]
         spans = np.array([starts, list(map(len, words))], int)
-        return terms, spans[0], spans.sum(axis=0)
+        return np.array(terms, dtype=object), spans[0], spans.sum(axis=0)
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,15 @@
 """Views: several descriptions of one text, each of which gets its own kernel."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ppkit.errors import UnsuitableError
+from ppkit.base import OnTexts, UnsuitableError
 from ppkit.text.documents import OPENING, Documents
 from ppkit.text.pieces import Characters, Counts, Pieces, Terms, Words
 from ppkit.text.weights import Vocabulary
@@ -22,7 +23,8 @@ class View(NamedTuple):
     field: str = "text"
 
 
-class ViewVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+@dataclass(repr=False, eq=False)
+class ViewVectorizer(TransformerMixin, OnTexts, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Texts or fields → their views side by side, each in rows of unit length.
 
     The views are the papers' "terms"; "words" and their pairs; runs of "characters"; the terms of
@@ -30,9 +32,8 @@ class ViewVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
     With `lean`, long texts get no words or characters, which are slow and add little to a map.
     """
 
-    def __init__(self, views: list[str] | None = None, lean: bool = False):
-        self.views = views
-        self.lean = lean
+    views: list[str] | None = None
+    lean: bool = False
 
     def count(self, X: Any) -> dict[str, Counts]:
         return _count(documents := Documents.of(X), self._offered(documents))
@@ -77,9 +78,8 @@ class ViewVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         views = {name: View(name) for name in PIECES}
         for field in documents.fields:
             if field != "text":
-                views[f"{field} field" if field in (*PIECES, "meaning") else field] = View(
-                    "terms", field
-                )
+                name = f"{field} field" if field in (*PIECES, "meaning") else field
+                views[name] = View("terms", field)
         sizes = [len(text[:1000].encode(errors="ignore")) for text in documents[:1000]]
         if np.median(sizes or 0) > 8 * OPENING or "opening" in (self.views or ()):
             views["opening"] = View("words", "opening")

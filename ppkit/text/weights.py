@@ -1,7 +1,7 @@
 """Counts → weighted rows of unit length, over a vocabulary learnt from training documents."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from numbers import Integral
 from typing import Any, Self
@@ -9,12 +9,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import BaseEstimator, TransformerMixin, clone
-from sklearn.utils import Tags
+from sklearn.base import TransformerMixin, clone
 from sklearn.utils.sparsefuncs_fast import inplace_csr_row_normalize_l2
 from sklearn.utils.validation import check_is_fitted
 
-from ppkit.errors import UnsuitableError
+from ppkit.base import OnTexts, UnsuitableError, check_choice
 from ppkit.text.documents import OPENING, Documents
 from ppkit.text.pieces import Counts, Terms
 from ppkit.text.words import STOP_WORDS
@@ -38,7 +37,7 @@ class Vocabulary:
         df = np.bincount(counts.matrix.indices, minlength=len(counts.keys))
         kept = np.flatnonzero(df >= min_df)
         kept = kept[np.argsort(counts.keys[kept])]
-        if weighting == "smooth":  # views are wide: with common pieces together, they stay in cache
+        if weighting == "smooth":  # the views are wide; side by side, common pieces stay in cache
             kept = kept[np.argsort(-df[kept], kind="stable")]
         idf = _IDF[weighting](counts.matrix.shape[0], df[kept])
         return cls(counts.keys[kept], idf.astype(dtype), weighting)
@@ -65,7 +64,8 @@ class Vocabulary:
         return weights
 
 
-class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+@dataclass(repr=False, eq=False)
+class TextVectorizer(TransformerMixin, OnTexts, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Texts → a sparse matrix of term weights, in rows of unit length.
 
     Scripts without spaces are divided and English words stemmed, with no language option.
@@ -88,18 +88,11 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
     ['apples', 'gateway', 'no']
     """
 
-    def __init__(
-        self,
-        weighting: str = "ltc",
-        min_df: int | str = 3,
-        *,
-        stop_words: bool | Collection[str] | None = True,
-        stem: bool = True,
-    ):
-        self.weighting = weighting
-        self.min_df = min_df
-        self.stop_words = stop_words
-        self.stem = stem
+    weighting: str = "ltc"
+    min_df: int | str = 3
+    _: KW_ONLY
+    stop_words: bool | Collection[str] | None = True
+    stem: bool = True
 
     def count(self, X: Any, field: str = "text", opening: int = OPENING) -> Counts:
         """The step that learns nothing. `Documents` keep its result."""
@@ -120,8 +113,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         return self.weigh(self.count(X))
 
     def learn(self, counts: Counts) -> Self:
-        if self.weighting not in ("ltc", "tfidf"):
-            raise ValueError(f"weighting must be 'ltc' or 'tfidf', not {self.weighting!r}")
+        check_choice("weighting", self.weighting, ("ltc", "tfidf"))
         cut: Any = self.min_df
         if cut == "auto":
             cut = 3 if counts.matrix.shape[0] >= _SMALL else 1
@@ -143,22 +135,17 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         check_is_fitted(self)
         return self.terms_.copy()
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
-        return tags
 
-
-class FieldVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+@dataclass(repr=False, eq=False)
+class FieldVectorizer(TransformerMixin, OnTexts, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Documents in fields → {field: term matrix}, which `GMKLClassifier` takes as named blocks.
 
     The input is `corpus.frame`, or a list of {field: text}. The first `opening` words, 40, become
     a further field. Each field gets a copy of `vectorizer`; one with no terms is left out.
     """
 
-    def __init__(self, vectorizer: TextVectorizer | None = None, opening: int = OPENING):
-        self.vectorizer = vectorizer
-        self.opening = opening
+    vectorizer: TextVectorizer | None = None
+    opening: int = OPENING
 
     def count(self, X: Any) -> dict[str, Counts]:
         documents, vectorizer = Documents.of(X), self.vectorizer or TextVectorizer()

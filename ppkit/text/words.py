@@ -29,9 +29,8 @@ UNSPACED = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Hiragana}\p{Katakana}ー"
 _HAN = regex.compile(r"(\p{Han}+)")
 _UNSPACED_RUN = regex.compile(f"[{UNSPACED}]+")
 _LETTER = regex.compile(r".\p{M}*")
-_UNSEEN = re.compile(
-    "[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f\ud800-\udfff]"
-)  # soft hyphens, joiners
+_UNSEEN = re.compile("[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f\ud800-\udfff]")  # hyphens, joiners
+_WIDE = {mark: unicodedata.normalize("NFKC", mark) for mark in "，：；！？（）…\u3000\xa0"}
 _NOT_LETTERS = regex.compile(r"[^\p{L}\p{M} \n]+")
 _LETTERS = bytes(c if c > 127 or chr(c).isalpha() else 32 for c in range(256))
 # Each of Porter's rules needs one of these endings, so other words skip the slow stemmer.
@@ -41,6 +40,8 @@ _STEMMABLE = re.compile(r"[a-z]+(?:[sey]|ed|ing|[clt]i|[au]l|ll|[eo]r|ion|ism|[a
 def fold(text: str) -> str:
     """One spelling for letter case, width and accents."""
     if not text.isascii():
+        for wide, plain in _WIDE.items():  # without these, most Chinese needs no slow normalising
+            text = text.replace(wide, plain)
         text = unicodedata.normalize("NFKC", _UNSEEN.sub("", text))
     return text.lower()
 
