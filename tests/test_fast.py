@@ -63,3 +63,9 @@ def test_runs_and_tokens(text):
     codes, kinds = code_points(text)
     found = runs.tokens(codes, kinds, True)[0].tolist()
     assert sorted(found) == sorted(runs.plain_tokens(text, kinds[:-1].tolist()))
+
+
+def test_keys_of_spans():
+    text, starts, ends = "not good, 不好", np.array([0, 4, 10]), np.array([8, 8, 12])
+    plain = [runs.plain_key(piece, False) for piece in ("not good", "good", "不好")]
+    assert runs.span_keys(code_points(text)[0], starts, ends).tolist() == plain

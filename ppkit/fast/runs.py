@@ -54,6 +54,18 @@ def _key(hashed: np.uint64, telling: bool) -> np.uint64:
 
 
 @compiled
+def span_keys(codes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """`plain_key` of each of these slices."""
+    keys = np.empty(len(starts), np.uint64)
+    for i in range(len(starts)):
+        hashed = _SEED
+        for code in codes[starts[i] : ends[i]]:
+            hashed = hashed * _BASE + np.uint64(code)
+        keys[i] = _key(hashed, False)
+    return keys
+
+
+@compiled
 def _room_for(size: int) -> Found:
     return np.empty(size, np.uint64), np.empty(size, np.int32), np.empty(size, np.int32)
 

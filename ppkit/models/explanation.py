@@ -34,18 +34,29 @@ def explain(model: Any, document: Documents, label: Any) -> pd.DataFrame:
     return table
 
 
-def pulls(model: Any, documents: Documents, own: np.ndarray, rival: np.ndarray) -> pd.DataFrame:
-    """`document`, `text` and `weight`: what each phrase adds to one class's lead over another."""
-    views, tables = model.vectorizer_.views_, []
-    for field in dict.fromkeys(view.field for view in views.values()):
-        written = _Field(documents.field(field))
-        names = [name for name, view in views.items() if view.field == field]
-        found = [_shares(model, name, written, own, rival) for name in names]
-        tables.append(written.phrases(*map(np.concatenate, zip(*found, strict=True))))
+def pulls(
+    model: Any, documents: Documents, own: np.ndarray, rival: np.ndarray, most: Any = (None, None)
+) -> pd.DataFrame:
+    """`document`, `text` and `weight`: what each phrase adds to one class's lead over another.
+
+    `most` limits the phrases that each document keeps, for and against.
+    """
+    views, tables, written = model.vectorizer_.views_, [], ""
+    for name in dict.fromkeys(view.field for view in views.values()):
+        field, on_it = _Field(documents.field(name)), [v for v in views if views[v].field == name]
+        found = [_shares(model, view, field, own, rival) for view in on_it]
+        tables.append(field.phrases(*map(np.concatenate, zip(*found, strict=True))))
+        tables[-1][["start", "end"]] += len(written)
+        written += field.written
     table = pd.concat(tables or [_Field([""]).phrases(*np.empty((3, 0), int))])
-    sums = table.groupby(["document", "folded"], sort=False, as_index=False)
-    table = sums.agg(text=("text", "first"), weight=("weight", "sum")).drop(columns="folded")
-    return table.sort_values(["document", "weight"], ascending=[True, False], ignore_index=True)
+    sums = table.groupby(["document", "key"], sort=False, as_index=False)
+    table = sums.agg({"start": "first", "end": "first", "weight": "sum"})
+    table = table.iloc[np.lexsort((-table["weight"], table["document"]))]
+    toward = table[table["weight"] >= 0].groupby("document").head(most[0] or len(table))
+    away = table[table["weight"] < 0].groupby("document").tail(most[1] or len(table))
+    table = pd.concat([toward, away], ignore_index=True)
+    texts = [written[start:end] for start, end in zip(table["start"], table["end"], strict=True)]
+    return table.assign(text=pd.Series(texts, dtype=object))[["document", "text", "weight"]]
 
 
 def _shares(model: Any, view: str, field: "_Field", own: np.ndarray, rival: np.ndarray) -> tuple:
@@ -90,8 +101,9 @@ class _Field:
         return pd.DataFrame(
             {
                 "document": self.document_at[starts],
-                "folded": _slices(self.folded, starts, ends),
-                "text": _slices(self.written, before[starts], after[ends - 1]),
+                "key": runs.span_keys(code_points(self.folded)[0], starts, ends),
+                "start": before[starts],
+                "end": after[ends - 1],
                 "weight": np.bincount(numbers, weights),
             }
         )
@@ -106,8 +118,3 @@ class _Field:
         source = np.repeat(np.arange(len(sizes)), [folded_sizes[c] for c in clusters])
         source = source.take(np.arange(len(self.folded)), mode="clip")
         return (sizes.cumsum() - sizes)[source], sizes.cumsum()[source]
-
-
-def _slices(text: str, starts: np.ndarray, ends: np.ndarray) -> pd.Series:
-    pieces = [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
-    return pd.Series(pieces, dtype=object)

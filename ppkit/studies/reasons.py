@@ -10,8 +10,8 @@ from ppkit.models.explanation import pulls
 from ppkit.studies.dataset import Dataset, Split
 
 MOST_DOCUMENTS, MOST_CHARACTERS = 20_000, 50_000_000  # that are explained, and shown on a page
-_FOR, _AGAINST = 8, 4  # phrases kept for each document
-_BATCH = 500_000  # characters explained at a time
+_KEPT = 8, 4  # phrases for and against each label
+_BATCH = 200_000  # characters explained at a time
 
 
 class Explained(NamedTuple):
@@ -26,13 +26,12 @@ def explain_fold(
     wrong, drawn = answers["label"] != data.labels[split.test], _lottery(data) < MOST_DOCUMENTS
     rows = np.flatnonzero((wrong | drawn[split.test]) & answers["known"])
     own, rival = np.searchsorted(model.classes_, answers[["label", "runner_up"]].to_numpy(str)).T
-    reasons: list[list] = [[] for _ in split.test]
-    batches = np.cumsum([len(data.documents[i]) for i in split.test[rows]]) // _BATCH
+    documents = data.documents.take(split.test)
+    reasons: list[list] = [[] for _ in documents]
+    batches = np.cumsum([len(documents[i]) for i in rows]) // _BATCH
     for batch in (rows[batches == number] for number in np.unique(batches)):
-        table = pulls(model, data.documents.take(split.test[batch]), own[batch], rival[batch])
-        toward = table[table["weight"] > 0].groupby("document").head(_FOR)
-        away = table[table["weight"] < 0].groupby("document").tail(_AGAINST)
-        for document, text, weight in pd.concat([toward, away]).itertuples(index=False):
+        table = pulls(model, documents.take(batch), own[batch], rival[batch], _KEPT)
+        for document, text, weight in table.itertuples(index=False):
             reasons[batch[document]].append((text, round(weight, 3)))
     return Explained(answers.assign(reasons=reasons).set_axis(split.test), model.view_weights_)
 

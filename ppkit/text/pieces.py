@@ -53,13 +53,15 @@ class Terms:
         return Counts(regroup(matrix, columns, len(keys)), keys, spellings[:-1])
 
     def find(self, folded: str) -> Found:
-        words, starts, after = [word.decode() for word in split_words(folded)], [], 0
+        words, starts, after = b" ".join(split_words(folded)).decode().split(), [], 0
+        terms = {word: term_of(word, self.stop_words, self.stem) for word in set(words)}
+        # Pairs of letters overlap, so the next is looked for within this one.
+        steps = {word: 1 if _kind(ord(word[0])) == runs.SIGN else len(word) for word in terms}
         for word in words:
             starts.append(start := folded.find(word, after))
-            after = start + 1 if _kind(ord(word[0])) == runs.SIGN else start + len(word)
-        terms = [term_of(word, self.stop_words, self.stem) for word in words]
+            after = start + steps[word]
         spans = np.array([starts, list(map(len, words))], int)
-        return np.array(terms, dtype=object), spans[0], spans.sum(axis=0)
+        return np.array(list(map(terms.get, words)), dtype=object), spans[0], spans.sum(axis=0)
 
 
 @dataclass(frozen=True)
