@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import PAGES, ROOT
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import cross_val_score
@@ -15,6 +15,8 @@ from sklearn.svm import LinearSVC
 
 import ppkit
 from ppkit import TextClassifier, load_model
+from ppkit.models.explanation import pulls
+from ppkit.text import Documents
 
 KEPT = ROOT / "tests/models"
 
@@ -194,3 +196,27 @@ def test_a_failed_save_keeps_the_old_model(model, tmp_path, monkeypatch):
     with pytest.raises(ZeroDivisionError):
         model.save(path)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [before]
+
+
+# Marks with no letter, scripts without spaces, and letters that folding makes longer or shorter.
+AWKWARD = [*"ab İΣß ﬁ.'1中国国กก่่าำかーｶﾞ\u0301\u200d😍\n\x1e", "\u00ad", "ǅ", "℃"]
+
+
+@pytest.fixture(scope="module")
+def polyglot():
+    rng = np.random.default_rng(0)
+    texts = ["".join(rng.choice(AWKWARD, 12)) for _ in range(600)]
+    return TextClassifier().fit(texts, rng.integers(3, size=600))
+
+
+@given(st.lists(st.lists(st.sampled_from(AWKWARD), max_size=8).map("".join), min_size=1))
+@example(["่กา", "กา"])
+@example(["中国", "国"])
+@example(["aㅋㅡ ㅋㅡ ㅋㅡ", "a b", "中国"])
+def test_documents_explained_together_each_add_up_to_their_own_score(polyglot, texts):
+    own, rival = np.zeros(len(texts), int), np.ones(len(texts), int)
+    table = pulls(polyglot, Documents.of(texts), own, rival)
+    leads = (polyglot.decide(texts)[0] - polyglot.intercept_) @ [1, -1, 0]
+    sums = np.bincount(table["document"], table["weight"], len(texts))
+    assert sums == pytest.approx(leads, abs=1e-4)
+    assert all(row.text in texts[row.document].replace("\x1e", " ") for row in table.itertuples())

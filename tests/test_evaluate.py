@@ -197,3 +197,12 @@ def test_a_sweep_draws_a_heat_map_and_a_race_resumes(comp, racers, tmp_path):
         means["inertia=0.6, c2=2"]
     )
     assert list(race.plot("c2").lines[0].get_xdata()) == [0, 1, 2]
+
+
+def test_explaining_at_once_gives_the_same_report_with_no_second_fit(monkeypatch, tmp_path):
+    runner = Runner(jobs=1, cache=tmp_path)
+    later = evaluate(SUPPORT, "gmkl-views", folds=3, runner=runner).atlas
+    at_once = evaluate(SUPPORT, "gmkl-views", folds=3, runner=runner, explain=True)
+    monkeypatch.delattr(ppkit.TextClassifier, "fit")
+    pd.testing.assert_frame_equal(at_once.atlas.answers, later.answers)
+    assert at_once.atlas.view_weights == later.view_weights and later.answers["reasons"].all()

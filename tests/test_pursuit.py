@@ -199,3 +199,9 @@ def test_with_five_classes_the_tree_is_not_under_one_map(posts, rng):
     tree = PursuitTree(random_state=0)
     assert tree.fit(*posts[:2]).score(*posts[2:]) >= accuracy(posts)
     assert tree.fit(posts[0], rng.permutation(posts[1])).score(*posts[2:]) < 0.28
+
+
+@pytest.mark.parametrize("name", ["n_components", "n_restarts", "ridge"])
+def test_a_setting_without_a_default_cannot_be_none(name):
+    with pytest.raises(TypeError, match=name):
+        ProjectionPursuit(**{name: None}).fit(X, y)

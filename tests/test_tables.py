@@ -54,6 +54,7 @@ def load(tmp_path):
 FORMS = {
     "clean": as_csv(),
     "bom": "\ufeff" + as_csv(),
+    "fenced": f"```csv\n{as_csv()}```\n",
     "crlf": as_csv().replace("\n", "\r\n"),
     "cr": as_csv().replace("\n", "\r"),
     "semicolons": as_csv(delimiter=";"),

@@ -1,4 +1,5 @@
 import pickle
+import unicodedata
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from ppkit import FieldVectorizer, TextVectorizer
 from ppkit.text import Documents, analyze
 from ppkit.text.pieces import Terms
-from ppkit.text.words import STOP_WORDS, term_of
+from ppkit.text.words import STOP_WORDS, fold, term_of
 
 TEXTS = ["cats cat dog", "dog bird", "cat dog dogs dog", "fish"]
 
@@ -115,3 +116,8 @@ def test_a_corpus_is_counted_once_for_all_its_parts(monkeypatch):
     vectorizer = TextVectorizer(min_df=1).fit(documents.take(np.array([0, 1])))
     assert vectorizer.transform(documents.take(np.array([3, 2])).take(np.array([0]))).nnz == 0
     assert len(calls) == 1 and "fish" not in vectorizer.terms_
+
+
+@given(st.text("Aé好，：…\u3000\xa0（）e\u0301ｶﾞ①", max_size=12))
+def test_folding_is_unicodes_own(text):
+    assert fold(text) == unicodedata.normalize("NFKC", text).lower()

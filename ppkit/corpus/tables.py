@@ -23,6 +23,7 @@ from ppkit.corpus.sheets import read_sheet
 
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _HALF_EMOJI = re.compile(r"\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f]", re.I)
+_FENCED = re.compile(r"\s*```\w*\r?\n(.*\n)```\s*", re.S)  # as it was copied from Markdown
 _FAST_TEXT = re.compile(r"\s*((?:__label__\S+\s*)*)(.*)", re.S)
 _OTHER_FORMATS = {
     "ARFF": re.compile(r"(\s*%.*\n)*+\s*@relation\s", re.I),
@@ -45,6 +46,8 @@ def read_table(name: str, data: bytes, encoding: str | None, wanted: Sequence[st
             "export its text as CSV or xlsx"
         )
     text = decode(name, data, encoding)
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1]
     if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'[\s\[]*{\s*"[^"\n]*"\s*:', text):
         return _json_records(name, text)
     if re.match(r"\s*__label__[^\s,]+\s", text):

@@ -1,5 +1,7 @@
 """Why a document got its label: its score, shared out among its own words and phrases."""
 
+import re
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -55,7 +57,7 @@ def pulls(
     toward = table[table["weight"] >= 0].groupby("document").head(most[0] or len(table))
     away = table[table["weight"] < 0].groupby("document").tail(most[1] or len(table))
     table = pd.concat([toward, away], ignore_index=True)
-    texts = [written[start:end] for start, end in zip(table["start"], table["end"], strict=True)]
+    texts = [written[start:end].strip() for start, end in table[["start", "end"]].to_numpy()]
     return table.assign(text=pd.Series(texts, dtype=object))[["document", "text", "weight"]]
 
 
@@ -86,7 +88,8 @@ class _Field:
     def __init__(self, texts: list[str]):
         self.written, _ = joined(texts)
         self.folded, ends = joined([fold(text) for text in texts])
-        self.document_at = np.repeat(np.arange(len(texts)), np.diff(ends, prepend=-1))
+        # The space after a text goes with the next, whose first runs of characters start there.
+        self.document_at = np.repeat(np.arange(len(texts)), np.diff(ends, prepend=0))
         one_word = regex.sub(r"(?<=\w)['’](?=\w)", "x", self.folded)  # "don't" is shown whole
         _, self._starts, self._ends = runs.tokens(*code_points(one_word), False)
 
@@ -112,9 +115,15 @@ class _Field:
         """For each folded character, where the written ones that it came from start and end."""
         if self.written.isascii():
             return np.arange(len(self.folded)), np.arange(len(self.folded)) + 1
-        clusters = regex.findall(r"\X", self.written)
-        sizes = np.array(list(map(len, clusters)))
-        folded_sizes = {cluster: len(fold(cluster)) for cluster in set(clusters)}
-        source = np.repeat(np.arange(len(sizes)), [folded_sizes[c] for c in clusters])
-        source = source.take(np.arange(len(self.folded)), mode="clip")
+        folded_size = cache(lambda part: len(fold(part)))
+
+        @cache
+        def parts_of(word: str) -> list[str]:
+            """Its letters with their marks; but all of it, if folding joins some of those."""
+            letters = regex.findall(r"\X", word)
+            return letters if sum(map(folded_size, letters)) == len(fold(word)) else [word]
+
+        parts = [part for word in re.findall(r"\S+|\s", self.written) for part in parts_of(word)]
+        sizes = np.array(list(map(len, parts)))
+        source = np.repeat(np.arange(len(parts)), list(map(folded_size, parts)))
         return (sizes.cumsum() - sizes)[source], sizes.cumsum()[source]

@@ -17,7 +17,7 @@ from scipy import sparse
 
 from ppkit.fast import runs
 from ppkit.fast.runs import Found
-from ppkit.text.words import STOP_WORDS, UNSPACED, split_words, term_of
+from ppkit.text.words import STOP_WORDS, UNSPACED, find_words, split_words, term_of
 
 _KINDS = [
     (runs.SPACE, regex.compile(r"[\s\x1c-\x1f]")),
@@ -53,13 +53,8 @@ class Terms:
         return Counts(regroup(matrix, columns, len(keys)), keys, spellings[:-1])
 
     def find(self, folded: str) -> Found:
-        words, starts, after = b" ".join(split_words(folded)).decode().split(), [], 0
+        words, starts = find_words(folded)
         terms = {word: term_of(word, self.stop_words, self.stem) for word in set(words)}
-        # Pairs of letters overlap, so the next is looked for within this one.
-        steps = {word: 1 if _kind(ord(word[0])) == runs.SIGN else len(word) for word in terms}
-        for word in words:
-            starts.append(start := folded.find(word, after))
-            after = start + steps[word]
         spans = np.array([starts, list(map(len, words))], int)
         return np.array(list(map(terms.get, words)), dtype=object), spans[0], spans.sum(axis=0)
 

@@ -59,6 +59,22 @@ def split_words(folded: str) -> list[bytes]:
     return folded.encode().translate(_LETTERS).split()
 
 
+def find_words(folded: str) -> tuple[list[str], list[int]]:
+    """The words of `split_words`, and where each starts."""
+    words, starts, end = b" ".join(split_words(folded)).decode().split(), [], 0
+    overlaps = {word: _overlap(word) for word in set(words)}
+    for word in words:
+        starts.append(folded.index(word, max(end - overlaps[word], 0)))
+        end = starts[-1] + len(word)
+    return words, starts
+
+
+def _overlap(word: str) -> int:
+    """A pair of letters may share its first with the pair before it."""
+    letters = _LETTER.findall(word) if _UNSPACED_RUN.match(word) else []
+    return len(letters[0]) if len(letters) == 2 else 0
+
+
 def _pairs(run: regex.Match) -> str:
     letters = _LETTER.findall(run[0])
     return f" {' '.join(map(str.__add__, letters, letters[1:])) or run[0]} "
