@@ -247,3 +247,13 @@ def test_the_linear_solver_matches_liblinear(posts, rng):
     scaled = train.multiply(np.sqrt(scales)).tocsr()
     peer = LinearSVC(tol=1e-8).fit(scaled[C > 0], signs[C > 0], C[C > 0] / 2)
     assert train @ weights[:, 0] + bias == pytest.approx(peer.decision_function(scaled), abs=2e-3)
+
+
+@pytest.mark.filterwarnings("error")
+def test_many_copies_with_conflicting_labels_converge(rng):
+    X = np.vstack([np.eye(300), np.eye(300)[rng.integers(3, size=900)]])
+    y = rng.random(len(X)) < 0.4
+    model = GMKLClassifier(sigmas=(), linear=True, C=1000).fit(X, y)
+    # Under a squared hinge, such copies' margin is the mean of their signs.
+    means = [np.mean(2 * y[X[:, i] == 1] - 1) for i in range(3)]
+    assert model.decision_function(X[:3]) == pytest.approx(means, abs=1e-3)

@@ -7,6 +7,7 @@ import numpy as np
 from ppkit.fast import compiled
 
 _WORKING_SET = 96
+_CARRIED = 16  # its members that moved most stay for a round, or copies of a document would zigzag
 _SWEEPS = 10  # exchanges in a round, for each member of the working set
 
 
@@ -28,6 +29,7 @@ def maximise(
     u, slope, n = start.copy(), target.astype(float), len(start)
     _subtract_rows(slope, K, np.arange(n), u)
     half, positive = min(_WORKING_SET // 2, n), signs > 0
+    movers = np.empty(0, int)
     for _ in range(2000 + n):
         free = u != 0
         may_rise = np.where(positive | free, -slope, np.inf)
@@ -36,12 +38,15 @@ def maximise(
         if converged := bool(highest - lowest <= tol):
             break
         chosen = np.zeros(n, bool)
+        chosen[movers] = True
         for side in (may_rise, may_fall):
             chosen[side.argpartition(half - 1)[:half]] = True
         worst = chosen.nonzero()[0]
         before = u[worst]
         _exchange(K, worst, u, slope[worst], positive[worst], max(tol / 2, (highest - lowest) / 10))
-        _subtract_rows(slope, K, worst, u[worst] - before)
+        moves = u[worst] - before
+        _subtract_rows(slope, K, worst, moves)
+        movers = worst[np.argsort(-np.abs(moves), kind="stable")[:_CARRIED]]
     return Solution(u, float((target + slope) @ u), float(highest + lowest) / 2, converged)
 
 
