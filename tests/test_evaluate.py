@@ -206,3 +206,9 @@ def test_explaining_at_once_gives_the_same_report_with_no_second_fit(monkeypatch
     monkeypatch.delattr(ppkit.TextClassifier, "fit")
     pd.testing.assert_frame_equal(at_once.atlas.answers, later.answers)
     assert at_once.atlas.view_weights == later.view_weights and later.answers["reasons"].all()
+
+
+def test_a_fold_that_would_train_on_one_class_is_refused_with_the_cause():
+    texts = ["red fox", "blue sea", "green hill", "tall tree", "odd one", "odd one"]
+    with pytest.raises(ValueError, match="class a alone.*too few"):
+        evaluate(pd.DataFrame({"text": texts, "label": list("aaaabb")}), folds=2)

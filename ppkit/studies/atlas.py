@@ -111,10 +111,10 @@ def _place(X: Any, groups: np.ndarray, X_new: Any, count: int) -> np.ndarray:
 
     Two groups need one axis, and their second is the leading principal component.
     """
-    plane = fit_plane(X, groups, max(count - 1, 2), random_state=0)
     present, codes = np.unique(groups, return_inverse=True)
     if len(present) < 2:
         return np.zeros((X_new.shape[0], max(count - 1, 2)))
+    plane = fit_plane(X, groups, max(count - 1, 2), random_state=0)
     axes, points = len(present) - 1, plane(X_new)
     centres = class_means(plane(X)[:, :axes], codes)
     corners = helmert(count).T[present]

@@ -78,6 +78,12 @@ class Dataset:
         strata = self.labels if max(Counter(self.labels).values()) >= n else np.zeros(len(groups))
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of rare classes
             parts = list(StratifiedGroupKFold(n).split(groups, strata, groups))
+        for train, _ in parts:
+            if len(left := np.unique(self.labels[train])) < 2:
+                raise ValueError(
+                    f"one fold would train on the class {left[0]} alone: the other classes have "
+                    "too few documents that are not copies or of one group"
+                )
         return [Split(i, seed, *part) for i, part in enumerate(parts) if len(part[1])]
 
     def splits(self, n: int, train_size: int, seed: int) -> list[Split]:
