@@ -4,6 +4,7 @@ Prints each section's table and rewrites it in docs/performance.md. Run nothing 
 """
 
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -30,13 +31,15 @@ SECTIONS = {
 
 if unknown := set(sys.argv[1:]) - set(SECTIONS):
     sys.exit(f"no section {', '.join(unknown)}; there are {', '.join(SECTIONS)}")
-for name in sys.argv[1:] or SECTIONS:
-    lines = []
-    for cells in SECTIONS[name]():
-        lines.append(f"| {' | '.join(map(str, cells))} |")
-        print(lines[-1], flush=True)
-    lines.insert(1, "| --- " * len(cells) + "|")
-    before, after = re.split(
-        rf"(?<=<!-- {name} -->\n)(?:\|.*\n)*", PAGE.read_text(encoding="utf-8")
-    )
-    PAGE.write_text(before + "\n".join(lines) + "\n" + after, encoding="utf-8")
+if len(names := sys.argv[1:] or list(SECTIONS)) > 1:
+    for name in names:  # each alone, or it would count the memory that those before it took
+        subprocess.run([sys.executable, "-m", "benchmarks", name], check=True)
+    sys.exit()
+
+lines = []
+for cells in SECTIONS[names[0]]():
+    lines.append(f"| {' | '.join(map(str, cells))} |")
+    print(lines[-1], flush=True)
+lines.insert(1, "| --- " * len(cells) + "|")
+before, after = re.split(rf"(?<=<!-- {names[0]} -->\n)(?:\|.*\n)*", PAGE.read_text("utf-8"))
+PAGE.write_text(before + "\n".join(lines) + "\n" + after, encoding="utf-8")

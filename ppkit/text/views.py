@@ -1,5 +1,6 @@
 """Views: several descriptions of one text, each of which gets its own kernel."""
 
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
@@ -22,6 +23,9 @@ class View(NamedTuple):
     pieces: str
     field: str = "text"
 
+    def counted(self, documents: Documents) -> Counts:
+        return documents.counts(PIECES[self.pieces], self.field)
+
 
 @dataclass(repr=False, eq=False)
 class ViewVectorizer(TransformerMixin, OnTexts, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -36,7 +40,8 @@ class ViewVectorizer(TransformerMixin, OnTexts, auto_wrap_output_keys=None):  # 
     lean: bool = False
 
     def count(self, X: Any) -> dict[str, Counts]:
-        return _count(documents := Documents.of(X), self._offered(documents))
+        views = self._offered(documents := Documents.of(X))
+        return _for_each(views, lambda name: views[name].counted(documents))
 
     def fit(self, X: Any, y: object = None) -> Self:
         self.fit_blocks(X)
@@ -49,25 +54,26 @@ class ViewVectorizer(TransformerMixin, OnTexts, auto_wrap_output_keys=None):  # 
         return sparse.hstack(list(self.blocks(X).values()), "csr")
 
     def fit_blocks(self, X: Any) -> dict[str, sparse.csr_matrix]:
-        documents, blocks = Documents.of(X), {}
-        self.views_: dict[str, View] = {}
-        self.vocabularies_: dict[str, Vocabulary] = {}
-        views = self._offered(documents)
-        for name, counts in _count(documents, views).items():
-            view = views[name]
-            cut = 2 if view.pieces == "characters" and len(documents) >= _FEW else 1
+        views = self._offered(documents := Documents.of(X))
+
+        def learn(name: str) -> tuple[Vocabulary, Any]:
+            cut = 2 if views[name].pieces == "characters" and len(documents) >= _FEW else 1
+            counts = views[name].counted(documents)
             vocabulary = Vocabulary.of(counts, "smooth", cut, np.float32)
-            if len(vocabulary.keys):
-                self.views_[name], self.vocabularies_[name] = view, vocabulary
-                blocks[name] = vocabulary.weigh(counts)
+            return vocabulary, vocabulary.weigh(counts) if len(vocabulary.keys) else None
+
+        learnt = _for_each(views, learn)
+        blocks = {name: block for name, (_, block) in learnt.items() if block is not None}
         if not blocks and self.views != []:
             raise UnsuitableError("the training documents are all empty")
+        self.views_ = {name: views[name] for name in blocks}
+        self.vocabularies_ = {name: learnt[name][0] for name in blocks}
         return blocks
 
     def blocks(self, X: Any) -> dict[str, sparse.csr_matrix]:
         check_is_fitted(self)
-        counted = _count(Documents.of(X), self.views_)
-        return {name: self.vocabularies_[name].weigh(counts) for name, counts in counted.items()}
+        documents, views, vocabularies = Documents.of(X), self.views_, self.vocabularies_
+        return _for_each(views, lambda v: vocabularies[v].weigh(views[v].counted(documents)))
 
     def telling(self, view: str) -> np.ndarray:
         """Which of a view's pieces are enough to go on: not punctuation, nor a few letters."""
@@ -92,8 +98,7 @@ class ViewVectorizer(TransformerMixin, OnTexts, auto_wrap_output_keys=None):  # 
         return {name: views[name] for name in self.views}
 
 
-def _count(documents: Documents, views: dict[str, View]) -> dict[str, Counts]:
+def _for_each(views: Collection[str], work: Callable[[str], Any]) -> dict[str, Any]:
     """Two at a time: the terms wait on Python's lock, and the others mostly do not."""
     with ThreadPoolExecutor(2) as pool:
-        counted = pool.map(lambda v: documents.counts(PIECES[v.pieces], v.field), views.values())
-        return dict(zip(views, counted, strict=True))
+        return dict(zip(views, pool.map(work, views), strict=True))
