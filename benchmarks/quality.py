@@ -6,18 +6,18 @@ import numpy as np
 
 import ppkit
 from benchmarks.inputs import fold
-from ppkit.models.svm import Libsvm
+from ppkit.experiments.libsvm import Libsvm
 from ppkit.pursuit import sharing_work
-from ppkit.pursuit.archive import hypervolume_ratio
+from ppkit.pursuit.front import hypervolume_ratio
 from ppkit.pursuit.searches import MULTI_OBJECTIVE, SEARCHES
-from ppkit.studies.dataset import Dataset
-from ppkit.studies.scores import f1_scores
+from ppkit.experiments.dataset import Dataset
+from ppkit.experiments.scores import f1_scores
 
 CORPORA = ("comp", "comp-full", "webkb", "thucnews", "newsgroups")
 
 
 def searches():
-    names = [name for name in SEARCHES if name != "exact"]
+    names = [name for name in SEARCHES if name not in ("gradient", "exact")]
     yield "Corpus", *names, *(f"{name} front" for name in MULTI_OBJECTIVE)
     for name in CORPORA:
         (X, y, *_), store, shares, volumes = fold(name), {}, [], []
@@ -51,4 +51,5 @@ def map_stages():
                 model = ppkit.ProjectionPursuit(random_state=0, **settings).fit(X, y)
                 predicted = Libsvm().fit(model.transform(X), y).predict(model.transform(X_new))
                 scores.append(f1_scores(data.labels[split.test], predicted)["macro_f1"])
-        yield name, *(f"{value:.3f}" for value in np.reshape(scores, (3, -1)).mean(axis=0))
+        means = np.reshape(scores, (3, -1)).mean(axis=0).round(3)
+        yield name, f"{means[0]:.3f}", *(f"{gain:+.3f}" for gain in np.diff(means))

@@ -8,10 +8,10 @@ import ppkit
 from benchmarks import peers
 from benchmarks.inputs import fold, macro_f1
 from benchmarks.measure import call, elsewhere
-from ppkit.mkl.bound import Mixture
+from ppkit.gmkl import Mixture
 from ppkit.mkl.estimator import SIGMAS
 from ppkit.mkl.kernels import Gaussians
-from ppkit.studies.published import THUCNEWS_CLASSES
+from ppkit.experiments.published import THUCNEWS_CLASSES
 from ppkit.text import analyze
 
 
@@ -21,7 +21,7 @@ def _ratio(ours, theirs):
 
 def pursuit():
     X, y, X_new, y_new = fold("comp-full")
-    yield "Work", "ppkit", "Peer", "Peer's cost", "Speed-up", "Macro-F1, ppkit and peer"
+    yield "Work", "ppkit", "Peer", "Peer's cost", "Speed-up", "ppkit's lead in macro-F1"
 
     def mapped(model):
         points = model.embedding_ if hasattr(model, "embedding_") else model.transform(X)
@@ -40,14 +40,8 @@ def pursuit():
         ),
     }
     for name, cost in rivals.items():
-        yield (
-            "default fit",
-            default,
-            name,
-            cost,
-            _ratio(default, cost),
-            f"{default.result}, {cost.result}",
-        )
+        lead = float(default.result) - float(cost.result)
+        yield "default fit", default, name, cost, _ratio(default, cost), f"{lead:+.3f}"
     for search, name, peer in [
         ("pso", "pyswarms `GlobalBestPSO`", peers.pyswarms),
         ("mocpso", "pymoo `MOPSO_CD`", peers.pymoo),
