@@ -16,13 +16,13 @@ import ppkit
 from benchmarks import peers
 from benchmarks.inputs import calibration_error, generated
 from benchmarks.measure import call, elsewhere
+from ppkit.app.encoder import encode
+from ppkit.app.methods import METHODS, ask
 from ppkit.corpus.named import cache_folder
-from ppkit.models.encoder import encode
-from ppkit.models.methods import BALANCED, METHODS, ask
-from ppkit.models.svm import Libsvm
-from ppkit.studies.dataset import Dataset
-from ppkit.studies.scores import f1_scores
-from ppkit.text import Documents
+from ppkit.experiments.dataset import Dataset
+from ppkit.experiments.libsvm import Libsvm
+from ppkit.experiments.scores import f1_scores
+from ppkit.text.documents import Documents
 
 SHORT = ("banking77", "trec6", "sst2", "waimai", "headlines", "wisesight", "nsmc")
 LONG = ("comp-full", "thucnews", "webkb")
@@ -117,7 +117,7 @@ def encoder():
 
         def alone(known=known, new=new):
             X, X_new = (encode(Documents.of(part), ENCODER) for part in (known, new))
-            return LinearSVC(**BALANCED).fit(X, known.labels).predict(X_new)
+            return LinearSVC(class_weight="balanced").fit(X, known.labels).predict(X_new)
 
         def run(model, known=known, new=new):
             return lambda: model.fit(known.texts, known.labels).predict(new.texts)
@@ -161,7 +161,9 @@ def trees():
         "On terms",
     )
     one_map = make_pipeline(
-        ppkit.ViewVectorizer(lean=True), ppkit.ProjectionPursuit(random_state=0), Libsvm(**BALANCED)
+        ppkit.ViewVectorizer(lean=True),
+        ppkit.ProjectionPursuit(random_state=0),
+        Libsvm(class_weight="balanced"),
     )
     corpora = {
         name: split(name, 0.75) for name in ("newsgroups", "banking77", "trec6", "comp-full")

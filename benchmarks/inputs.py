@@ -6,7 +6,7 @@ from sklearn.metrics import f1_score
 
 import ppkit
 from benchmarks.measure import elsewhere
-from ppkit.studies.dataset import Dataset
+from ppkit.experiments.dataset import Dataset
 
 
 def generated(documents, classes, seed=0, short=False):

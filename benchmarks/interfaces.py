@@ -10,7 +10,7 @@ from pathlib import Path
 import ppkit
 from benchmarks.inputs import generated
 from benchmarks.measure import call, command
-from ppkit.display.explorer import report
+from ppkit.app.explorer import report
 
 ROOT = Path(__file__).parents[1]
 PPKIT = Path(sys.executable).with_name("ppkit")

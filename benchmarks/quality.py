@@ -6,12 +6,12 @@ import numpy as np
 
 import ppkit
 from benchmarks.inputs import fold
+from ppkit.experiments.dataset import Dataset
 from ppkit.experiments.libsvm import Libsvm
-from ppkit.pursuit import sharing_work
+from ppkit.experiments.scores import f1_scores
 from ppkit.pursuit.front import hypervolume_ratio
 from ppkit.pursuit.searches import MULTI_OBJECTIVE, SEARCHES
-from ppkit.experiments.dataset import Dataset
-from ppkit.experiments.scores import f1_scores
+from ppkit.pursuit.sharing import sharing_work
 
 CORPORA = ("comp", "comp-full", "webkb", "thucnews", "newsgroups")
 

@@ -11,7 +11,7 @@ from benchmarks import peers
 from benchmarks.inputs import generated, macro_f1
 from benchmarks.measure import call, elsewhere
 from benchmarks.targets import vectorizers
-from ppkit.models.svm import Libsvm
+from ppkit.experiments.libsvm import Libsvm
 
 SIZES, CLASSES = (200, 5_000, 50_000), (2, 5, 20)
 GMKL_LIMIT = 20_000

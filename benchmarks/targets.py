@@ -8,11 +8,11 @@ import ppkit
 from benchmarks import peers
 from benchmarks.inputs import fold, macro_f1
 from benchmarks.measure import call, elsewhere
-from ppkit.gmkl import Mixture
+from ppkit.experiments.published import THUCNEWS_CLASSES
+from ppkit.gmkl import Mixture, Step
 from ppkit.mkl.estimator import SIGMAS
 from ppkit.mkl.kernels import Gaussians
-from ppkit.experiments.published import THUCNEWS_CLASSES
-from ppkit.text import analyze
+from ppkit.text.words import analyze
 
 
 def _ratio(ours, theirs):
@@ -66,7 +66,7 @@ def kernels():
 
     own, rival = fit(X, signs), ["GRAM_PYTHON is not set", "", ""]
     if gram := peers.gram(euclidean_distances(X, squared=True), signs, SIGMAS, 10):
-        bound = Mixture([Gaussians(SIGMAS).on(X)], 10).solve(np.array(gram["theta"]), signs).bound
+        bound = Step(Mixture([Gaussians(SIGMAS).on(X)], 10), signs, np.array(gram["theta"])).bound
         speed = f"{gram['seconds'] / own.seconds:.3g}×"
         rival = [f"{gram['seconds']:.3g} s", speed, f"{own.result:.1f}, {bound:.1f}"]
     yield "two classes, 1,405 documents, to convergence", own, *rival

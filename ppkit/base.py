@@ -1,13 +1,19 @@
 """What the estimators share: their checks, their tags, and labels as numbers."""
 
 from collections.abc import Collection
-from typing import Any
+from dataclasses import fields
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
+
+Matrix: TypeAlias = np.ndarray | sparse.csr_matrix  # a row for each document
+Labels: TypeAlias = np.ndarray  # one for each document
+Seed: TypeAlias = int | list[int] | np.random.RandomState | None
+ClassWeight: TypeAlias = str | dict | None
 
 
 class UnsuitableError(ValueError):
@@ -22,6 +28,9 @@ class OnMatrices(BaseEstimator):
 
 
 class OnTexts(BaseEstimator):
+    def count(self, X: Any) -> object:
+        """The step that learns nothing. `Documents` keep its result, for all folds to share."""
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
@@ -33,7 +42,12 @@ def check_choice(name: str, value: object, allowed: Collection) -> None:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}")
 
 
-def class_codes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def settings_of(model: BaseEstimator, kind: type) -> dict[str, Any]:
+    """The settings that `kind` has. A subclass's `get_params` may name fewer, or others."""
+    return {field.name: getattr(model, field.name) for field in fields(kind)}
+
+
+def class_codes(y: Labels) -> tuple[np.ndarray, np.ndarray]:
     """The classes, and each document's number among them."""
     check_classification_targets(y)
     classes, codes = np.unique(y, return_inverse=True)
@@ -42,12 +56,6 @@ def class_codes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return classes, codes
 
 
-def class_sums(X: Any, codes: np.ndarray) -> np.ndarray:
-    """The sum of each class's rows, as a dense (classes, columns)."""
-    sums = sparse.csr_matrix((np.ones(len(codes)), (codes, np.arange(len(codes))))) @ X
-    return sums.toarray() if sparse.issparse(sums) else sums
-
-
-def class_means(X: Any, codes: np.ndarray) -> Any:
+def class_means(X: Matrix, codes: np.ndarray) -> Matrix:
     """The mean of each class's rows; sparse if X is."""
     return sparse.csr_matrix((1 / np.bincount(codes)[codes], (codes, np.arange(len(codes))))) @ X

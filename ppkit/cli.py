@@ -1,12 +1,14 @@
-"""The command line's options and errors. `commands` does the work, and is imported only then."""
+"""The command line's options and errors. The `commands` files do the work, and load only then."""
 
 import argparse
+import shlex
 import signal
 import sys
 import threading
 import traceback
 import warnings
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
@@ -32,7 +34,8 @@ def _names(text: str) -> list[str]:
 
 
 def build_parser() -> argparse.ArgumentParser:
-    add = (reading := _Parser(add_help=False)).add_argument
+    reading = _Parser(add_help=False)
+    add = reading.add_argument
     add("--seed", type=_whole(0), default=0, help="for folds and swarms (default: 0)")
     add("--traceback", action="store_true", help="show where an error arose")
     add = reading.add_argument_group("reading").add_argument
@@ -40,15 +43,21 @@ def build_parser() -> argparse.ArgumentParser:
     add("--label", metavar="NAME", help="a table's label column")
     add("--classes", type=_names, metavar="A,B", help="keep only these classes")
     add("--encoding", help="of files that are not Unicode, and declare none")
-    add = (writing := _Parser(add_help=False, parents=[reading])).add_argument
+
+    writing = _Parser(add_help=False, parents=[reading])
+    add = writing.add_argument
     add("--out", type=Path, metavar="DIR", help="where to write (default: under results/)")
     add("--jobs", type=_whole(-64, 1024), help="folds at a time (default: the cores, up to 4)")
-    add = (study := _Parser(add_help=False, parents=[writing])).add_argument
+
+    study = _Parser(add_help=False, parents=[writing])
+    add = study.add_argument
     add("--folds", type=_whole(1, 1000), help="default: 10 for Table 1, else 5")
     add("--train-size", type=_whole(1), metavar="N", help="random splits, with N for training")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
     add("--format", choices=["png", "pdf"], default="png", help="pdf adds PDF figures and LaTeX")
-    add = (encoder := _Parser(add_help=False)).add_argument
+
+    encoder = _Parser(add_help=False)
+    add = encoder.add_argument
     add("--encoder", metavar="NAME", help="a pretrained model, as one more view; it is downloaded")
 
     about = "Projection pursuit and multiple kernel learning for text."
@@ -87,6 +96,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     parser = build_parser()
     options = parser.parse_args(argv)
+    options.line = shlex.join(["ppkit", *argv])
     if getattr(options, "study", "kernels") != "kernels" and options.train_size:
         parser.error("argument --train-size: of the studies, only kernels takes it")
     if getattr(options, "jobs", None) == 0:
@@ -96,11 +106,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that workers are stopped
     try:
-        from ppkit import commands
-
+        home = "ppkit.commands" if options.command == "reproduce" else "ppkit.app.commands"
+        command = getattr(import_module(home), options.command)
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say(message)
-            commands.run(options, argv)
+            command(options)
     except KeyboardInterrupt:
         resumes = "; the same command resumes from the finished folds"
         _say("interrupted" + (resumes if options.command == "reproduce" else ""))

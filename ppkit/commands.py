@@ -1,94 +1,56 @@
-"""The commands: read, check where the results will go, work, write and print."""
+"""`ppkit reproduce`, and what all commands share: read, check where results go, work, write."""
 
 import os
-import shlex
 import sys
 import textwrap
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
 
-from ppkit.corpus import NAMES, Corpus, load_corpus, load_documents
-from ppkit.corpus.folders import holds_files
-from ppkit.models.classifier import TextClassifier, load_model
-from ppkit.models.methods import estimators
-from ppkit.models.storage import check_target, is_model_file
+from ppkit import lab
+from ppkit.corpus import Corpus, load_corpus
+from ppkit.experiments import claims, kernels, published
+from ppkit.experiments.dataset import Dataset
+from ppkit.experiments.runner import Runner, versions
+from ppkit.experiments.scores import summarise
+from ppkit.experiments.sizes import run_sizes
+from ppkit.experiments.table1 import FIGURES, LIBSVM_NOTE, run_swarms, table1
 from ppkit.outputs import csv_bytes, latex, prepare_folder, write_results
-from ppkit.studies import published
-from ppkit.studies.labelling import DEFAULT, classify
-from ppkit.studies.runner import Runner, versions
 
 
-def run(options: Namespace, argv: Sequence[str]) -> None:
-    record = {"command": shlex.join(["ppkit", *argv]), "seed": options.seed, "versions": versions()}
-    {"train": _train, "classify": _classify}.get(options.command, _study)(options, record)
+class Report(NamedTuple):
+    shown: list[str | pd.DataFrame]
+    files: dict  # a table, a figure or text for each name
 
 
-def _train(options: Namespace, _: dict[str, Any]) -> None:
-    check_target(options.model)
-    corpus = _read(options, options.text)
-    model = TextClassifier(options.encoder, random_state=options.seed)
-    model.fit(corpus, corpus.require_classes()).save(options.model)
-    weights = pd.DataFrame(model.view_weights_.items(), columns=["view", "weight"])
-    _show([weights, f"Written to {options.model}"])
+Study = Callable[[Corpus, Namespace, Runner], Report]
 
 
-def _classify(options: Namespace, record: dict[str, Any]) -> None:
-    out = options.out or Path("results/classify")
-    prepare_folder(out, ["labels.csv"], [options.source, options.new])
-    method: Any = options.method or DEFAULT
-    estimators(method)
-    new_is_table = _is_table(options.new)
-    train: Corpus | TextClassifier
-    if is_model_file(options.source) or options.source.endswith(".ppkit"):
-        if options.label or options.classes:
-            raise ValueError("--label and --classes are for training, and this model is trained")
-        train = load_model(options.source, options.encoder)
-        prefer = train.text_columns_
-    else:
-        only_for_new = new_is_table and not _is_table(options.source)
-        train = _read(options, None if only_for_new else options.text)
-        prefer, record = train.text_columns, record | _about(train)
-        if options.encoder and method != DEFAULT:
-            raise ValueError(f"--encoder is for {DEFAULT}, not {method}")
-        if options.encoder:
-            method = TextClassifier(options.encoder, random_state=options.seed)
-    text = options.new_text or (options.text if new_is_table else None)
-    try:
-        encoding = options.new_encoding or options.encoding
-        new = load_documents(options.new, text=text, encoding=encoding, prefer=prefer)
-    except ValueError as error:
-        hint = "; for NEW alone, use --new-text or --new-encoding" if "option" in str(error) else ""
-        raise ValueError(f"{error}{hint}") from error
-    labels = classify(train, new, method, threshold=options.threshold, seed=options.seed)
-    write_results(out, ["labels.csv"], {"labels.csv": csv_bytes(labels)}, record)
-    reasons = labels["note"].str.replace(r" \(.*", "", regex=True)
-    outcomes = labels["label"].where(reasons == "", "(no label: " + reasons + ")")
-    counts = outcomes.value_counts().rename("documents").reset_index()
-    heading = f"Labelled by {labels['method'].iloc[0]}:"
-    _show([new, heading, counts, f"Written to {out}: labels.csv"])
-
-
-def _study(options: Namespace, record: dict[str, Any]) -> None:
-    from ppkit.display.style import pdf, png, use_style
-    from ppkit.reports import STUDIES
-
-    name, for_print = getattr(options, "study", options.command), options.format == "pdf"
-    study, names = STUDIES[name][0], STUDIES[name][1].split()
-    names += [file.replace(".png", ".pdf") for file in names if file.endswith(".png")]
-    out = options.out or Path("results", "" if name == "table1" else name)
-    optional = [] if for_print else [file for file in names if file.endswith((".pdf", ".tex"))]
-    prepare_folder(out, names := [file for file in names if file not in optional], [options.source])
-    if getattr(options, "methods", None) is not None:
-        estimators(options.methods)
-    if (name, options.source) == ("kernels", "thucnews"):
+def reproduce(options: Namespace) -> None:
+    study, names = _STUDIES[options.study]
+    out = options.out or Path("results", "" if options.study == "table1" else options.study)
+    if (options.study, options.source) == ("kernels", "thucnews"):
         options.classes = options.classes or published.THUCNEWS_CLASSES
-    corpus = _read(options, options.text)
+    run_study(study, names.split(), out, options, cache=out / ".finished")
+
+
+def run_study(
+    study: Study, names: list[str], out: Path, options: Namespace, cache: Path | None = None
+) -> None:
+    """`names` are all the files that it may write. They are checked before any work."""
+    from ppkit.lab.style import pdf, png, use_style  # the other commands draw nothing
+
+    for_print = options.format == "pdf"
+    names = names + [file.replace(".png", ".pdf") for file in names if file.endswith(".png")]
+    optional = [] if for_print else [file for file in names if file.endswith((".pdf", ".tex"))]
+    names = [file for file in names if file not in optional]
+    prepare_folder(out, names, [options.source])
+    corpus = load_corpus(options.source, **reading(options))
+    show(corpus, "")
     use_style()
-    cache = out / ".finished" if options.command == "reproduce" else None
     report = study(corpus, options, Runner(options.jobs, options.scheduler, cache, progress=True))
 
     files = {}
@@ -102,25 +64,27 @@ def _study(options: Namespace, record: dict[str, Any]) -> None:
         elif file in names:
             text = latex(content) if file.endswith(".tex") else content
             files[file] = text.encode(errors="replace")
-    write_results(out, names, files, record | _about(corpus), optional)
-    _show([*report.shown, f"\nWritten to {out}: {', '.join(files)}"])
+    write_results(out, names, files, record_of(options, corpus), optional)
+    show(*report.shown, f"\nWritten to {out}: {', '.join(files)}")
 
 
-def _read(options: Namespace, text: list[str] | None) -> Corpus:
-    reading = {key: getattr(options, key) for key in ("label", "classes", "encoding")}
-    _show([corpus := load_corpus(options.source, text=text, **reading), ""])
-    return corpus
+def reading(options: Namespace) -> dict:
+    return {key: getattr(options, key) for key in ("text", "label", "classes", "encoding")}
 
 
-def _is_table(source: str) -> bool:
-    return source not in NAMES and not holds_files(Path(source).expanduser())
+def record_of(options: Namespace, corpus: object) -> dict:
+    """What `run.json` says of the run."""
+    record = {"command": options.line, "seed": options.seed, "versions": versions()}
+    if isinstance(corpus, Corpus):
+        record["corpus"] = {
+            "name": corpus.name,
+            "documents": len(corpus),
+            "sha256": corpus.digest(),
+        }
+    return record
 
 
-def _about(corpus: Corpus) -> dict[str, Any]:
-    return {"corpus": {"name": corpus.name, "documents": len(corpus), "sha256": corpus.digest()}}
-
-
-def _show(parts: Sequence[object]) -> None:
+def show(*parts: object) -> None:
     try:
         for part in parts:
             if isinstance(part, pd.DataFrame):
@@ -131,3 +95,107 @@ def _show(parts: Sequence[object]) -> None:
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has enough; the work goes on
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _table1(corpus: Corpus, options: Namespace, runner: Runner) -> Report:
+    data = Dataset.of(corpus)
+    splits = data.folds(options.folds or 10, options.seed)
+    scores = run_swarms(data, splits, runner, generations=options.generations)
+    table = table1(scores)
+    heading = f"Table 1: mean ± s.d. of {len(splits)} folds. The published rows are on comp-full."
+    notes = ['"no search" is the best particle of the first generation.', LIBSVM_NOTE]
+    if missing := sorted(set(scores.loc[scores["macro_f1"].isna(), "model"])):
+        notes.append(
+            f"Some folds have no score for {'; '.join(missing)}: the archive held too few members, "
+            "or the corpus is too large for LIBSVM's kernel."
+        )
+    shown = with_spread(table).drop(columns="seconds")
+    files = {"table1.csv": table, "table1.tex": shown, "scores.csv": scores}
+    for number, search in enumerate(FIGURES, 1):
+        files[f"figure{number}.png"] = lab.dimension_figure(scores, search, corpus.name)
+    return Report([heading, shown, *notes], files)
+
+
+def _sizes(corpus: Corpus, options: Namespace, runner: Runner) -> Report:
+    seeds = range(5 * options.seed, 5 * (options.seed + options.repeats))
+    runs = run_sizes(corpus, seeds, runner, options.generations)
+    table = runs.pivot_table("macro_f1", ["size", "space"], "model").reset_index()
+    files = {"sizes.csv": runs, "sizes.tex": table, "sizes.png": lab.plot_sizes(runs).figure}
+    heading = f"Held-out macro-F1 by the space's size, mean of {len(seeds)} seeds:"
+    return Report([heading, table], files)
+
+
+def _kernels(corpus: Corpus, options: Namespace, runner: Runner) -> Report:
+    data, size = Dataset.of(corpus), options.train_size or round(2 * len(corpus) / 3)
+    splits = data.splits(options.folds or 5, size, options.seed)
+    methods = kernels.STUDY_METHODS + (kernels.FIELD_METHODS if corpus.fields else ())
+    scores, table, svms = kernels.run_kernels(data, splits, runner, methods)
+    first = dict(list(svms[svms["fold"] == 0].groupby("method")))
+    flat = svms.drop(columns=["weights", "bounds"]).assign(
+        left=svms["left"].str.join(" + "),
+        right=svms["right"].str.join(" + "),
+        steps=svms["bounds"].map(len) - 1,
+        bound=svms["bounds"].str[-1],
+    )
+    ranking = with_spread(summarise(scores, ["method"]))
+    shown = [
+        f"The paper's protocol, mean of {len(splits)} splits with {size:,} for training:",
+        table,
+        "Its binary SVMs on the first split (tree.png):",
+        flat.loc[first["paper"].index, ["svm", "documents", "steps", "seconds", "converged"]],
+        "Beside the alternatives, mean ± s.d.:",
+        ranking,
+        f"As published. {published.KERNEL_TABLE_NOTE}",
+        published.KERNEL_TABLE,
+    ]
+    files = {
+        "kernel_table.csv": table,
+        "kernel_table.tex": table,
+        "scores.csv": scores,
+        "scores.tex": ranking,
+        "svms.csv": flat.join(pd.DataFrame(list(svms["weights"])).add_prefix("θ ")),
+        "weights.png": lab.plot_weights(first["paper"]).figure,
+        "descent.png": lab.plot_descent(first["paper"]).figure,
+        "tree.png": lab.plot_tree(first["paper"]).figure,
+    }
+    if corpus.fields:
+        files["field_weights.png"] = lab.plot_weights(first["gmkl-fields"]).figure
+    return Report(shown, files)
+
+
+def _claims(corpus: Corpus, options: Namespace, runner: Runner) -> Report:
+    folds, with_headers = options.folds or 5, None
+    if options.source == "comp-full":
+        with_headers = load_corpus("comp-full", classes=options.classes, headers=True)
+    seeds = range(options.seed, options.seed + options.repeats)
+    scores = claims.run_claims(corpus, seeds, folds, runner, with_headers, options.generations)
+    table = claims.judge(scores, folds).assign(corpus=corpus.name)
+    columns = ["space", "comparison", "measure", "effect", "low", "high", "verdict"]
+    shown: list = []
+    for (claim, statement), part in table.groupby(["claim", "statement"]):
+        shown += [f"{claim}. {statement}", part[columns]]
+    if not with_headers:
+        shown.append("Claim 7 needs the posts' headers: run it with --corpus comp-full.")
+    files = {"claims.csv": table, "claims.tex": table[["claim", *columns]], "scores.csv": scores}
+    return Report(shown, files)
+
+
+def with_spread(summary: pd.DataFrame) -> pd.DataFrame:
+    """Each F1 column as "mean ± s.d."."""
+    table = summary.drop(columns=["macro_sd", "micro_sd"])
+    for kind in ("macro", "micro"):
+        spread = summary[f"{kind}_sd"].map(lambda sd: " " * 8 if pd.isna(sd) else f" ± {sd:.3f}")
+        table[f"{kind}_f1"] = summary[f"{kind}_f1"].map("{:.3f}".format) + spread
+    return table
+
+
+_STUDIES: dict[str, tuple[Study, str]] = {
+    "table1": (_table1, "table1.csv table1.tex scores.csv figure1.png figure2.png figure3.png"),
+    "sizes": (_sizes, "sizes.csv sizes.tex sizes.png"),
+    "kernels": (
+        _kernels,
+        "kernel_table.csv kernel_table.tex scores.csv scores.tex svms.csv weights.png descent.png "
+        "tree.png field_weights.png",
+    ),
+    "claims": (_claims, "claims.csv claims.tex scores.csv"),
+}

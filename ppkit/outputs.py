@@ -8,7 +8,6 @@ import tempfile
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -53,7 +52,7 @@ def write_results(
     folder: Path,
     names: Collection[str],
     files: Mapping[str, bytes],
-    record: dict[str, Any],
+    record: dict,
     outdated: Collection[str] = (),
 ) -> None:
     """Write a run's files and its record.
@@ -91,7 +90,7 @@ def _own_files(folder: Path, names: Iterable[str]) -> dict[str, str]:
     return {name: digest for name, digest in digests.items() if name != _RECORD}
 
 
-def _sealed(record: dict[str, Any]) -> bytes:
+def _sealed(record: dict) -> bytes:
     """The record with a digest of itself, so that an edit to it shows too."""
     seal = _digest(json.dumps(record | {"seal": ""}).encode())
     return (json.dumps(record | {"seal": seal}, indent=2) + "\n").encode()

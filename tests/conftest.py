@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 import ppkit
-from ppkit.studies.dataset import Dataset
+from ppkit.experiments.dataset import Dataset
 
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")

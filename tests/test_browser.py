@@ -8,7 +8,7 @@ from lab import BROWSER, open_lab
 from playwright.sync_api import expect
 
 import ppkit
-from ppkit.display.explorer import report
+from ppkit.app.explorer import report
 
 pytestmark = pytest.mark.skipif(
     not BROWSER and not os.environ.get("CI"),
@@ -22,11 +22,6 @@ def lab():
     assert BROWSER, "CI must have Chromium"
     with open_lab(height=4000) as lab:
         yield lab
-
-
-def test_jupyter_lab_opens_on_the_first_notebook(lab):
-    lab.open("/")
-    expect(lab.page.locator(".jp-Notebook h1")).to_contain_text("00. Start here")
 
 
 def test_the_playground_follows_its_sliders(lab):

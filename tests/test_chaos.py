@@ -4,6 +4,8 @@ from scipy import stats
 
 from ppkit import chaos, zaslavskii
 from ppkit.fast import compiled
+from ppkit.fast.streams import uniform_stream
+from ppkit.pursuit.chaotic_maps import CHAOTIC_MAPS, shuffled, stream_of
 
 
 def test_first_states_are_the_reference_values():
@@ -25,7 +27,7 @@ def test_lyapunov_exponent_is_the_reference_and_negative_without_a_kick():
     assert chaos.lyapunov(a=0.1) < 0
 
 
-@pytest.mark.parametrize("make", [chaos.chaotic_stream, chaos.uniform_stream])
+@pytest.mark.parametrize("make", [chaos.chaotic_stream, uniform_stream])
 def test_streams_are_seeded_nearly_uniform_and_fresh(make):
     first, again = (make(np.random.default_rng(1)) for _ in range(2))
     numbers = first(2, 50_001)
@@ -37,9 +39,9 @@ def test_streams_are_seeded_nearly_uniform_and_fresh(make):
 @pytest.mark.parametrize(
     ("step", "distribution"),
     [
-        (chaos.MAPS["logistic"], "arcsine"),
-        (chaos.MAPS["chebyshev"], "arcsine"),
-        (chaos.MAPS["tent"], "uniform"),
+        (CHAOTIC_MAPS["logistic"], "arcsine"),
+        (CHAOTIC_MAPS["chebyshev"], "arcsine"),
+        (CHAOTIC_MAPS["tent"], "uniform"),
         (
             lambda x: 2 * x if x < 0.5 else 2 * x - 1,
             "uniform",
@@ -47,14 +49,14 @@ def test_streams_are_seeded_nearly_uniform_and_fresh(make):
     ],
 )
 def test_other_maps_follow_their_rule_and_never_collapse(step, distribution, rng):
-    orbits = chaos.map_stream(rng, step)(3000, 50).astype(float)
+    orbits = stream_of(step, rng)(3000, 50).astype(float)
     assert orbits[1:] == pytest.approx(np.vectorize(step)(orbits[:-1]), abs=1e-5)
     assert stats.kstest(orbits[-500:].ravel(), distribution).statistic < 0.02
 
 
 def test_a_map_that_leaves_the_interval_is_refused(rng):
     with pytest.raises(ValueError, match=r"\[0, 1\]"):
-        chaos.map_stream(rng, lambda x: 5 * x * (1 - x))
+        stream_of(lambda x: 5 * x * (1 - x), rng)
 
 
 def test_a_column_follows_one_orbit_until_it_is_shuffled(rng):
@@ -64,7 +66,7 @@ def test_a_column_follows_one_orbit_until_it_is_shuffled(rng):
     def stream():
         return chaos.chaotic_stream(np.random.default_rng(0), a=2, r=50)
 
-    plain, mixed = stream()(2, 3000), chaos.shuffled(stream(), rng)(2, 3000)
+    plain, mixed = stream()(2, 3000), shuffled(stream(), rng)(2, 3000)
     assert error(plain) < 1e-5 < 0.2 < error(mixed)
     assert np.array_equal(np.sort(plain, None), np.sort(mixed, None))
 

@@ -15,8 +15,8 @@ from sklearn.svm import LinearSVC
 
 import ppkit
 from ppkit import TextClassifier, load_model
-from ppkit.models.explanation import pulls
-from ppkit.text import Documents
+from ppkit.app.explanation import pulls
+from ppkit.text.documents import Documents
 
 KEPT = ROOT / "tests/models"
 

@@ -77,14 +77,14 @@ def test_a_trained_model_labels_as_its_documents_do():
 
 
 def test_a_bug_shows_its_traceback_on_request(monkeypatch, capsys):
-    monkeypatch.setattr("ppkit.commands.classify", lambda *_, **__: {}["key"])
+    monkeypatch.setattr("ppkit.app.new_documents.classify", lambda *_, **__: {}["key"])
     for switch in ([], ["--traceback"]):
         assert main(["classify", "posts.csv", "posts.csv", *switch]) == 1
         assert ("in <lambda>" in capsys.readouterr().err) == bool(switch)
 
 
 def test_the_claims_study(monkeypatch):
-    monkeypatch.setattr("ppkit.studies.claims._RACES", 3)
+    monkeypatch.setattr("ppkit.experiments.claims._RACES", 3)
     reproduce("--study", "claims", "--generations", "20", "--repeats", "1")
     claims = pd.read_csv("results/claims/claims.csv").dropna()
     assert set(claims["claim"]) == {1, 2, 3, 4, 5, 6}

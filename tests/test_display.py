@@ -12,14 +12,14 @@ from sklearn.datasets import make_blobs, make_moons
 
 import ppkit
 from ppkit import lab
-from ppkit.display import figures, plots, style, widgets
-from ppkit.display.explorer import report
-from ppkit.display.form import Uploads
-from ppkit.display.panel import Panel, slider
-from ppkit.display.playground import Playground
-from ppkit.display.recording import SCENES
-from ppkit.display.style import png
-from ppkit.studies.kernels import describe_svms
+from ppkit.app.explorer import report
+from ppkit.app.form import Uploads
+from ppkit.experiments.kernels import describe_svms
+from ppkit.lab import figures, plots, style, widgets
+from ppkit.lab.panel import Panel, slider
+from ppkit.lab.playground import Playground
+from ppkit.lab.recording import SCENES
+from ppkit.lab.style import png
 
 
 def legend(ax):
@@ -217,7 +217,7 @@ def test_the_small_widgets_draw_what_their_controls_say():
 
 
 def test_a_large_corpus_is_sampled_and_keeps_its_mistakes(support, monkeypatch):
-    monkeypatch.setattr("ppkit.studies.reasons.MOST_DOCUMENTS", 170)
+    monkeypatch.setattr("ppkit.app.atlas.MOST_DOCUMENTS", 170)
     result = ppkit.evaluate(support, "gmkl-views", folds=3)
     assert len(result.atlas.shown) == 170 and set(result.mistakes()["row"]) < set(
         result.atlas.shown
@@ -248,3 +248,10 @@ def test_the_form_speaks_of_itself_and_drops_stale_results():
     form.labelled.path.value = str(SUPPORT)
     form.stop.click()
     assert "Stopped" in form.wait().status.value and not form.report.value and form.result is None
+
+
+def test_a_panel_leaves_the_users_style():
+    with mpl.rc_context({"font.size": 14, "axes.spines.top": True}):
+        before = dict(mpl.rcParams)
+        lab.Attractor().set()
+        assert dict(mpl.rcParams) == before

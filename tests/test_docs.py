@@ -89,3 +89,9 @@ def test_the_readmes_scores_are_the_stored_ones():
     for title, scores in rows.items():
         (line,) = (line for line in readme.splitlines() if line.startswith(f"| {title}"))
         assert re.findall(r"0\.\d{3}", line) == list(scores)
+
+
+@pytest.mark.parametrize("name", ["chaos", "indices", "swarms", "gmkl"])
+def test_the_kits_examples(name):
+    failed, tried = doctest.testmod(importlib.import_module(f"ppkit.{name}"))
+    assert tried and not failed

@@ -15,11 +15,11 @@ from sklearn.svm import SVC
 
 import ppkit
 from ppkit import ProjectionPursuit, classify, compare_searches, evaluate
+from ppkit.app.methods import METHODS, ask
+from ppkit.experiments import races
+from ppkit.experiments.libsvm import Libsvm
+from ppkit.experiments.runner import Runner
 from ppkit.mkl import estimator
-from ppkit.models.methods import METHODS, ask
-from ppkit.models.svm import Libsvm
-from ppkit.studies import comparison
-from ppkit.studies.runner import Runner
 
 
 def failing(fault):
@@ -183,7 +183,7 @@ def test_a_race_has_equal_budgets_a_control_and_tests_that_see_a_loser(comp, rac
 
 def test_a_sweep_draws_a_heat_map_and_a_race_resumes(comp, racers, tmp_path):
     cells, corpus = (
-        comparison.sweep(racers["pso"], inertia=[0.2, 0.6], c2=[0, 1, 2]),
+        races.sweep(racers["pso"], inertia=[0.2, 0.6], c2=[0, 1, 2]),
         comp.sample(300),
     )
     runner = Runner(1, cache=tmp_path)

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from ppkit.fast import gaussians, numbers, products, projection, runs
-from ppkit.text.pieces import code_points
+from ppkit.app.pieces import code_points
+from ppkit.fast import gaussians, hashing, numbers, products, projection, smo
 
 
 def test_cosine_and_clip():
@@ -59,13 +59,21 @@ def test_products(posts, rng):
 
 @given(st.text("ab1 \n.+ж好😍한", max_size=30))
 def test_runs_and_tokens(text):
-    assert sorted(runs.runs(*code_points(f" {text}"))[0].tolist()) == sorted(runs.plain_runs(text))
+    assert sorted(hashing.runs(*code_points(f" {text}"))[0].tolist()) == sorted(
+        hashing.plain_runs(text)
+    )
     codes, kinds = code_points(text)
-    found = runs.tokens(codes, kinds, True)[0].tolist()
-    assert sorted(found) == sorted(runs.plain_tokens(text, kinds[:-1].tolist()))
+    found = hashing.tokens(codes, kinds, True)[0].tolist()
+    assert sorted(found) == sorted(hashing.plain_tokens(text, kinds[:-1].tolist()))
 
 
 def test_keys_of_spans():
     text, starts, ends = "not good, 不好", np.array([0, 4, 10]), np.array([8, 8, 12])
-    plain = [runs.plain_key(piece, False) for piece in ("not good", "good", "不好")]
-    assert runs.span_keys(code_points(text)[0], starts, ends).tolist() == plain
+    plain = [hashing.plain_key(piece, False) for piece in ("not good", "good", "不好")]
+    assert hashing.span_keys(code_points(text)[0], starts, ends).tolist() == plain
+
+
+def test_smo(rng):
+    points, signs = rng.normal(size=(150, 5)), np.where(rng.random(150) < 0.3, 1.0, -1.0)
+    problem = points @ points.T + np.eye(150), signs, signs, np.zeros(150), 1e-9
+    assert smo.maximise(*problem).u == pytest.approx(smo.plain_maximise(*problem), abs=1e-7)

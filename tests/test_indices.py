@@ -6,8 +6,9 @@ from scipy.stats import zscore
 from sklearn.datasets import load_iris
 
 from ppkit import ProjectionPursuit, projection_index
-from ppkit.pursuit.archive import Archive, dominates, hypervolume_ratio
+from ppkit.pursuit.front import hypervolume_ratio
 from ppkit.pursuit.indices import INDICES, pairwise, pairwise_slope
+from ppkit.swarms import Archive, dominates
 
 X, y = load_iris(return_X_y=True)
 BEST = np.array([0.20874182, 0.38620369, -0.55401172, -0.70735040])
@@ -82,7 +83,7 @@ def test_archive_holds_exactly_the_undominated_points(batches):
 
 def test_a_full_archive_drops_the_crowded_and_keeps_the_ends():
     line = np.array([0, 4.9, 5, 5.1, 10])[:, None] * [1, 1]
-    archive = Archive().admit(line, line, np.arange(5.0), capacity=4)
+    archive = Archive(capacity=4).admit(line, line, np.arange(5.0))
     assert archive.objectives[:, 0].tolist() == [10, 5.1, 4.9, 0]
     assert archive.best(2)[:, 0].tolist() == [10, 5.1]
 

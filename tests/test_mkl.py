@@ -1,5 +1,6 @@
 import itertools
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -19,10 +20,11 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import ppkit
 from ppkit import GMKLClassifier
 from ppkit.base import UnsuitableError
-from ppkit.mkl.bound import Mixture, project_on_simplex
+from ppkit.fast.linear_svms import linear_svms
+from ppkit.fast.smo import maximise
+from ppkit.gmkl import Mixture, Step, descend, project_on_simplex
+from ppkit.mkl.descent import hurried_descent
 from ppkit.mkl.kernels import Gaussians, Linear
-from ppkit.mkl.primal import linear_svms
-from ppkit.mkl.smo import maximise
 
 X, y = make_moons(40, noise=0.2, random_state=0)
 SIGNS, SIGMAS, THETA, C = 2.0 * y - 1, (0.2, 1, 4), np.array([0.3, 0.2, 0.1, 0.4]), 10
@@ -52,7 +54,7 @@ def slsqp(loss, constraint, n):
 
 
 def test_both_duals_match_a_general_solver(mixture):
-    K, step = kernel(X, X) + np.eye(40) / C, mixture.solve(THETA, SIGNS)
+    K, step = kernel(X, X) + np.eye(40) / C, Step(mixture, SIGNS, THETA)
     svm = slsqp(lambda a: (a * SIGNS) @ K @ (a * SIGNS) - 2 * a.sum(), lambda a: a @ SIGNS, 40)
     ball = slsqp(lambda b: b @ K @ b - b @ K.diagonal(), lambda b: b.sum() - 1, 40)
     assert [step.margin.value, step.ball.value] == pytest.approx([-svm.fun, -ball.fun], rel=1e-5)
@@ -93,18 +95,19 @@ def test_a_users_kernel_gives_the_model_of_the_same_built_in_one(rng):
 
 def test_gradient_matches_finite_differences(mixture):
     def log_bound(theta):
-        return np.log(mixture.solve(theta, SIGNS).bound)
+        return np.log(Step(mixture, SIGNS, theta).bound)
 
     expected = [(log_bound(THETA + h) - log_bound(THETA - h)) / 4e-3 for h in 2e-3 * np.eye(4)]
-    assert np.add(*mixture.slopes(mixture.solve(THETA, SIGNS))) == pytest.approx(expected, abs=2e-3)
+    assert Step(mixture, SIGNS, THETA).gradient == pytest.approx(expected, abs=2e-3)
 
 
-def test_descent_never_rises_and_ends_at_the_minimum_of_a_grid():
+@pytest.mark.parametrize("descent", [descend, hurried_descent])
+def test_descent_never_rises_and_ends_at_the_minimum_of_a_grid(descent):
     mixture = Mixture([Gaussians(SIGMAS).on(X)], C)
-    steps = list(mixture.descend(SIGNS))
+    steps = list(descent(Step(mixture, SIGNS, mixture.uniform), 1e-3))
     bounds = [step.bound for step in steps]
     grid = [np.array([i, j, 25 - i - j]) / 25 for i in range(26) for j in range(26 - i)]
-    least = min(mixture.solve(theta, SIGNS).bound for theta in grid)
+    least = min(Step(mixture, SIGNS, theta).bound for theta in grid)
     assert steps[0].theta == pytest.approx([1 / 3] * 3) and len(steps) > 2
     assert bounds == sorted(bounds, reverse=True)
     assert 0.99 * least < bounds[-1] <= least * (1 + 1e-4)
@@ -113,7 +116,8 @@ def test_descent_never_rises_and_ends_at_the_minimum_of_a_grid():
 def test_projection_on_the_simplex_matches_a_general_solver(rng):
     theta, slope = np.full(6, 1 / 6), rng.normal(size=6)
     nearest = slsqp(lambda t: np.sum((t - theta + slope) ** 2), lambda t: t.sum() - 1, 6).x
-    assert project_on_simplex(theta, slope, np.eye(6)) == pytest.approx(nearest, abs=1e-6)
+    step = SimpleNamespace(theta=theta, gradient=slope)
+    assert project_on_simplex(step, np.eye(6), 1e-9) == pytest.approx(nearest, abs=1e-6)
 
 
 def test_two_points_give_a_ball_of_half_their_distance():

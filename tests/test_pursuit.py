@@ -2,15 +2,18 @@ import logging
 
 import numpy as np
 import pytest
+from joblib import parallel_config
 from scipy import sparse
 from sklearn.datasets import load_iris, load_wine, make_blobs
 from sklearn.decomposition import PCA
+from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from ppkit import GMKLClassifier, ProjectionPursuit, PursuitTree, projection_index
-from ppkit.pursuit import sharing_work
+from ppkit.pursuit.sharing import sharing_work
 
 X, y = load_iris(return_X_y=True)
 
@@ -205,3 +208,27 @@ def test_with_five_classes_the_tree_is_not_under_one_map(posts, rng):
 def test_a_setting_without_a_default_cannot_be_none(name):
     with pytest.raises(TypeError, match=name):
         ProjectionPursuit(**{name: None}).fit(X, y)
+
+
+def test_auto_only_chooses_among_names(posts):
+    def components(**settings):
+        return ProjectionPursuit(random_state=0, **settings).fit(*posts[:2]).components_
+
+    for name, settings in {"gradient": {}, "exact": {"index": "lda"}, "cpso": {"c1": 1}}.items():
+        assert np.array_equal(components(**settings), components(search=name, **settings))
+
+
+def test_beginning_a_search_leaves_a_fitted_model_as_it_was(posts):
+    model = ProjectionPursuit(random_state=0).fit(X, y)
+    before = model.transform(X)
+    next(iter(model.begin(*posts[:2])))
+    assert np.array_equal(model.transform(X), before) and list(model.classes_) == [0, 1, 2]
+
+
+def test_threaded_fits_leave_the_users_blas_threads(posts):
+    with threadpool_limits(2, "blas"), parallel_config("threading"):
+        before = threadpool_info()
+        for _ in range(3):
+            model = make_pipeline(ProjectionPursuit(), SVC())
+            cross_val_score(model, *posts[:2], cv=6, n_jobs=3)
+            assert threadpool_info() == before

@@ -1,17 +1,16 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.linalg import eigh
 from scipy.stats import entropy
 from sklearn.datasets import load_wine
 
-from ppkit import ProjectionPursuit, chaos, projection_index
-from ppkit.pursuit import sharing_work
-from ppkit.pursuit.archive import hypervolume_ratio
+from ppkit import ProjectionPursuit, projection_index
+from ppkit.fast.streams import uniform_stream
+from ppkit.pursuit.front import hypervolume_ratio
 from ppkit.pursuit.indices import INDICES
 from ppkit.pursuit.refine import _softmax_loss, term_freedom
 from ppkit.pursuit.searches import SEARCHES
+from ppkit.pursuit.sharing import sharing_work
 
 
 def scatters(X, y):
@@ -20,7 +19,7 @@ def scatters(X, y):
     return (centres - X.mean(axis=0)).T @ (centres - X.mean(axis=0)), residuals.T @ residuals
 
 
-BUILT_IN = [name for name in SEARCHES if name not in ("exact", "random")]
+BUILT_IN = [name for name in SEARCHES if name not in ("exact", "random", "gradient")]
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -145,8 +144,9 @@ def test_the_front_reports_f1_and_f2_of_unit_directions():
 def test_box_equals_a_plain_transcription_of_the_paper(search, k, posts):
     X, y = posts[0][:200], posts[1][:200]
     model = ProjectionPursuit(k, index="distance", search=search, space="box", n_generations=12)
+    model.set_params(inertia=0.7, c1=0.9, c2=0.3)  # all different, so that no swap can hide
     fast, plain = (model.set_params(random_state=4).begin(X, y) for _ in range(2))
-    rng, stream = plain.swarm.rng, plain.swarm.stream
+    rng, stream = plain.swarm.rng, plain.swarm.chaos if "c" in search else plain.swarm.stream
 
     def objectives(A):
         B, W = scatters(X @ A.T, y)
@@ -173,10 +173,8 @@ def test_box_equals_a_plain_transcription_of_the_paper(search, k, posts):
         assert np.abs(state.positions - x).max() < 1e-5
         assert state.score == pytest.approx(f1 / f2, rel=1e-5)
         cm1, cm2 = stream(2, x.size).reshape(2, *x.shape)
-        pulls = cm1 * (np.array([A for _, A in own]) - x) + cm2 * (
-            (leaders if archive else best) - x
-        )
-        v = np.clip(0.6 * v + 1.7 * pulls, 0, 1)
+        p, g = np.array([A for _, A in own]), leaders if archive else best
+        v = np.clip(0.7 * v + 0.9 * cm1 * (p - x) + 0.3 * cm2 * (g - x), 0, 1)
         x = np.clip(x + v, 0, 1)
 
 
@@ -212,11 +210,11 @@ def test_chaos_is_the_only_difference_between_pso_and_cpso(posts):
         run = ProjectionPursuit(index="lda", search=search, n_generations=20, random_state=0)
         run = run.begin(*posts[:2])
         if stream:
-            run.swarm = replace(run.swarm, stream=stream(np.random.default_rng(0)))
+            run.swarm.stream = run.swarm.chaos = stream(np.random.default_rng(0))
         return [state.score for state in run]
 
     assert history("pso") != history("cpso")
-    assert history("pso", chaos.uniform_stream) == history("cpso", chaos.uniform_stream)
+    assert history("pso", uniform_stream) == history("cpso", uniform_stream)
 
 
 def test_refinement_gradient_matches_finite_differences(posts, rng):

@@ -14,12 +14,14 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import ppkit
-from ppkit.models.methods import METHODS, ask
-from ppkit.models.svm import Libsvm
-from ppkit.studies import claims, kernels, runner, swarms
-from ppkit.studies.dataset import Dataset
-from ppkit.studies.runner import Runner
-from ppkit.studies.scores import holm, interval
+from ppkit.app.methods import METHODS, ask
+from ppkit.experiments import claims, kernels, runner
+from ppkit.experiments import table1 as swarms
+from ppkit.experiments.dataset import Dataset
+from ppkit.experiments.libsvm import Libsvm
+from ppkit.experiments.runner import Runner
+from ppkit.experiments.scores import holm, interval
+from ppkit.experiments.trial import trial
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +91,7 @@ def test_held_out_documents_and_labels_never_reach_a_method(method, support):
     split = data.folds(3, 0)[0]
     alone = METHODS[method](0).fit(support.take(split.train).texts, support.labels[split.train])
     expected = ask(alone, support.take(split.test).texts)
-    answers = ask(data.fit(METHODS[method](0), split), data.documents.take(split.test))
+    answers = trial(METHODS[method](0), data.texts(split), ask).answers
     assert answers["score"].to_numpy() == pytest.approx(expected["score"], abs=0.02, nan_ok=True)
 
 
@@ -136,7 +138,7 @@ def test_holms_correction():
 
 
 def test_an_interrupted_run_resumes_and_other_runs_start_afresh(tmp_path, monkeypatch):
-    calls, run = [], Runner(1, cache=tmp_path).map
+    calls, run = [], Runner(1, cache=tmp_path).run
 
     def task(data, number):
         calls.append(number)
@@ -154,7 +156,7 @@ def test_an_interrupted_run_resumes_and_other_runs_start_afresh(tmp_path, monkey
 
 
 def test_an_empty_finished_file_is_computed_again(tmp_path):
-    run = Runner(1, cache=tmp_path).map
+    run = Runner(1, cache=tmp_path).run
     assert run(pow, 2, [(3,)]) == [8]
     next(tmp_path.iterdir()).write_bytes(b"")
     assert run(pow, 2, [(3,)]) == [8]
@@ -205,7 +207,7 @@ def test_a_cluster_of_one_thread_does_the_work_though_its_only_worker_dies(tmp_p
         return os.getpid()
 
     with LocalCluster(1, host="127.0.0.1", threads_per_worker=1, dashboard_address=None) as cluster:
-        run = Runner(scheduler=cluster.scheduler_address).map
+        run = Runner(scheduler=cluster.scheduler_address).run
         assert os.getpid() not in run(task, tmp_path / "died", [(0,), (1,), (2,)])
     assert (tmp_path / "died").exists()
 

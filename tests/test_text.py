@@ -9,9 +9,9 @@ from nltk.stem.porter import PorterStemmer
 from sklearn.feature_extraction.text import CountVectorizer
 
 from ppkit import FieldVectorizer, TextVectorizer
-from ppkit.text import Documents, analyze
-from ppkit.text.pieces import Terms
-from ppkit.text.words import STOP_WORDS, fold, term_of
+from ppkit.text.documents import Documents
+from ppkit.text.terms import Terms
+from ppkit.text.words import STOP_WORDS, analyze, fold, term_of
 
 TEXTS = ["cats cat dog", "dog bird", "cat dog dogs dog", "fish"]
 
@@ -94,7 +94,7 @@ def test_bad_input_is_named(settings, texts, message):
 def test_fields_get_their_own_vocabulary_and_an_empty_one_is_left_out():
     pages = [{"text": "red green blue", "title": ""}, {"text": "green red pink"}]
     fields = FieldVectorizer(TextVectorizer(min_df=1), opening=1).fit(pages)
-    assert {name: list(v.terms_) for name, v in fields.vectorizers_.items()} == {
+    assert {name: list(v.keys) for name, v in fields.vocabularies_.items()} == {
         "text": ["blue", "green", "pink", "red"],
         "opening": ["green", "red"],
     }

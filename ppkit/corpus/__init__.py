@@ -13,10 +13,10 @@ import pandas as pd
 from ppkit.corpus.archives import is_archive, open_files
 from ppkit.corpus.cells import Table, column_key
 from ppkit.corpus.columns import corpus_from_table
+from ppkit.corpus.corpus import Corpus, clean_label
 from ppkit.corpus.decoding import check_encoding
 from ppkit.corpus.folders import corpus_from_files, holds_files, lone_table, read_documents
 from ppkit.corpus.limits import check_limit
-from ppkit.corpus.model import Corpus, clean_label
 from ppkit.corpus.named import NAMES, read_named
 from ppkit.corpus.pages import read_page
 from ppkit.corpus.tables import read_table, table_from_frame

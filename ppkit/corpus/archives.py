@@ -11,10 +11,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from ppkit.corpus.corpus import clean_text
 from ppkit.corpus.limits import check_limit
-from ppkit.corpus.model import clean_text
+from ppkit.corpus.options import OptionError
 
 TAR = (".tar", ".tgz", ".tbz2", ".txz", "tar.gz", "tar.bz2", "tar.xz")
 DAMAGE = (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError)
@@ -70,10 +71,8 @@ def _decode_names(source: Path, names: list[str], encoding: str | None) -> list[
     try:
         return [name.encode(errors="surrogateescape").decode(encoding or "utf-8") for name in names]
     except UnicodeError:
-        raise ValueError(
-            f"{source.name} holds file names that are not {encoding or 'UTF-8'}; "
-            "name their encoding with the encoding option, or rename them"
-        ) from None
+        problem = f"{source.name} holds file names that are not {encoding or 'UTF-8'}"
+        raise OptionError(problem, "encoding") from None
 
 
 def _is_hidden(name: str) -> bool:
@@ -106,14 +105,15 @@ def _folder_entries(folder: Path, prefix: str = "") -> Iterator[_Entry]:
             yield from _folder_entries(Path(entry), f"{prefix}{entry.name}/")
 
 
-def _tar_entries(tar: Any) -> Iterator[_Entry]:
+def _tar_entries(tar: tarfile.TarFile) -> Iterator[_Entry]:
     def read(member: tarfile.TarInfo) -> bytes:
-        return tar.extractfile(member).read()
+        return tar.extractfile(member).read()  # type: ignore[union-attr]
 
     for member in tar:
         is_file = member.isfile() or member.islnk()
         name = "" if member.isdir() else member.name
         yield name, member.size, partial(read, member) if is_file else None
+    assert tar.fileobj
     tar.fileobj.seek(tar.offset)  # tarfile takes a broken header for the end
     if tar.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
         raise EOFError

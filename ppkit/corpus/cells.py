@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ppkit.corpus.limits import check_limit
+from ppkit.text.words import NO_SPACES
 
 WITH_PANDAS = "read it with pandas, and pass a DataFrame with the columns text and label"
-NO_SPACES = "\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff"  # Thai, Lao, kana and Han
 
 Rows = list[list[str]]
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 import pandas as pd
 
 from ppkit.corpus.cells import WITH_PANDAS, Nested, Table, column_key, filled, is_prose, mean_words
+from ppkit.corpus.corpus import Corpus, build_corpus, clean_text, listing
 from ppkit.corpus.header import IDS, LABELS, TEXTS, TITLES
-from ppkit.corpus.model import Corpus, build_corpus, clean_text, listing
+from ppkit.corpus.options import OptionError
 
 
 def corpus_from_table(
@@ -142,9 +143,8 @@ class _Columns:
         return self.keys.index(column_key(name))
 
     def _refusal(self, problem: str, *options: str) -> ValueError:
-        ways = " and ".join(f"the {o} option (--{o} NAME, or {o}= in Python)" for o in options)
-        problem += f"; its columns are {listing(self.table.header)}"
-        return ValueError(f"{self.table.name}: {problem}. Choose with {ways}")
+        columns = listing(self.table.header)
+        return OptionError(f"{self.table.name}: {problem}; its columns are {columns}", *options)
 
 
 def _is_categorical(cells: Sequence[str]) -> bool:

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 
 from w3lib.encoding import read_bom, resolve_encoding, to_unicode
 
+from ppkit.corpus.options import OptionError
+
 # Text in a legacy encoding can be valid UTF-8 by chance, but only as a few two-byte characters.
 _SURELY_UTF8 = re.compile(r"[^\0-\u07ff]|[A-Za-z][^\0-\x7f]|(?:[^\0-\x7f] ?){6}")
 
@@ -15,7 +17,7 @@ def check_encoding(encoding: str | None) -> None:
     try:
         "".encode(encoding or "utf-8")
     except LookupError:
-        raise ValueError(f"the encoding option {encoding!r} names no known encoding") from None
+        raise OptionError(f"{encoding!r} names no known encoding", "encoding") from None
 
 
 def encoding_of(data: bytes, encoding: str | None) -> str:
@@ -38,14 +40,9 @@ def decode(name: object, data: bytes, encoding: str | None) -> str:
     except UnicodeError:
         pass
     if b"\0" in data:
-        raise ValueError(
-            f"{name} holds NUL bytes, so it is a binary file or UTF-16; "
-            "for the latter, give the encoding option utf-16"
-        )
-    raise ValueError(
-        f"{name} is not {encoding or 'UTF-8'} text; name its encoding with the encoding option "
-        "(such as gb18030, cp1252 or utf-16)"
-    )
+        raise OptionError(f"{name} holds NUL bytes, so it is a binary file or utf-16", "encoding")
+    others = "it may be gb18030, cp1252 or utf-16"
+    raise OptionError(f"{name} is not {encoding or 'UTF-8'} text; {others}", "encoding")
 
 
 def lines_of(text: str, newline: str | None = None) -> Iterator[str]:

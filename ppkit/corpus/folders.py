@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ppkit.corpus.archives import TAR, File
+from ppkit.corpus.corpus import Corpus, build_corpus, listing
 from ppkit.corpus.decoding import decode
 from ppkit.corpus.limits import check_limit
 from ppkit.corpus.mail import is_post, mbox_messages, read_post
-from ppkit.corpus.model import Corpus, build_corpus, listing
 from ppkit.corpus.pages import BOM, is_page, read_page
 
 _PAGES = (".html", ".htm", ".xhtml", ".shtml")

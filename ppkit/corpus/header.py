@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ppkit.corpus.cells import Rows, Table, column_key, filled, is_prose
+from ppkit.corpus.corpus import listing
 from ppkit.corpus.limits import check_limit
-from ppkit.corpus.model import listing
+from ppkit.corpus.options import OptionError
 
 IDS = {"id", "doc id", "docid", "document id", "file", "filename", "file name", "编号"}
 LABELS = {"label", "labels", "class", "category", "topic", "target", "类别", "标签", "分类"}
@@ -97,9 +98,10 @@ def _is_document(name: str, first: list[str], below: Rows, wanted: Sequence[str]
             return True
     elif is_prose([" ".join(row) for row in below]) and not is_prose(first, words=2):
         return False
-    raise ValueError(
+    raise OptionError(
         f"{name}: cannot tell whether its first row ({listing(first)}) is a header, or where its "
-        "columns part. Give the text option: a name from that row, or else one like 'column 2'"
+        "columns part. Name a column of that row, or else one like 'column 2'",
+        "text",
     )
 
 

@@ -10,10 +10,10 @@ import numpy as np
 import pooch
 
 from ppkit.corpus.archives import open_files
+from ppkit.corpus.corpus import Corpus, build_corpus
 from ppkit.corpus.decoding import decode
 from ppkit.corpus.folders import corpus_from_files
 from ppkit.corpus.mail import read_post
-from ppkit.corpus.model import Corpus, build_corpus
 from ppkit.corpus.pages import read_page
 
 

@@ -6,9 +6,9 @@ import zipfile
 from collections.abc import Sequence
 
 from ppkit.corpus.cells import Rows, Table, collect, filled
+from ppkit.corpus.corpus import listing
 from ppkit.corpus.header import named_row, under_header
 from ppkit.corpus.limits import check_limit
-from ppkit.corpus.model import listing
 
 # Streaming a sheet, openpyxl reports neither of these.
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')

@@ -10,7 +10,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.types import Array
 from numba.extending import intrinsic
+from scipy import sparse
 
 from ppkit.fast import compiled
 
@@ -20,7 +22,7 @@ _LANES = 24  # particles scored in one pass: three 256-bit vectors
 Projected = tuple[np.ndarray, np.ndarray, Callable[[int], np.ndarray]]
 
 
-def plain_project(X: Any, codes: np.ndarray, positions: np.ndarray) -> Projected:
+def plain_project(X: sparse.csr_matrix, codes: np.ndarray, positions: np.ndarray) -> Projected:
     Z = np.array([X @ directions.T for directions in positions])
     centres = np.stack([Z[:, codes == c].mean(axis=1) for c in range(codes.max() + 1)], axis=1)
     residuals = Z - centres[:, codes]
@@ -28,9 +30,12 @@ def plain_project(X: Any, codes: np.ndarray, positions: np.ndarray) -> Projected
 
 
 class Projector:
-    """`plain_project` for one CSR matrix, in float32, with the particles along the fast axis."""
+    """`plain_project` for one matrix, in float32, with the particles along the fast axis."""
 
-    def __init__(self, X: Any, codes: np.ndarray):
+    def __init__(self, X: sparse.csr_matrix, codes: np.ndarray):
+        X = sparse.csr_matrix(X)
+        if np.abs(X.data).max(initial=0) > 1e30:
+            raise ValueError("space='box' works in float32, which these values overflow")
         self._rows = X.indptr.astype(np.int64), X.indices.astype(np.uint32), X.data.astype("f4")
         self._codes, self._sizes = codes, np.bincount(codes)
         self._table = _aligned_zeros(X.shape[1], _LANES)
@@ -58,20 +63,20 @@ def _aligned_zeros(rows: int, columns: int) -> np.ndarray:
 
 
 @intrinsic
-def _weighted_sum(_: Any, out: Any, table: Any, rows: Any, factors: Any) -> Any:
+def _weighted_sum(_: object, out: Array, table: Array, rows: Array, factors: Array) -> tuple:
     """out = Σ factors[i] · table[rows[i]], in vector registers.
 
     Written as a plain loop, one so short would be unrolled to scalars and run three times slower.
     """
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+    def build(context: Any, builder: ir.IRBuilder, signature: Any, args: tuple) -> None:
         out, table, rows, factors = (
             context.make_array(kind)(context, builder, value)
             for kind, value in zip(signature.args, args, strict=True)
         )
         vector, whole = ir.VectorType(ir.FloatType(), 8), ir.IntType(64)
 
-        def part(floats: Any, number: int) -> Any:
+        def part(floats: ir.Value, number: int) -> ir.Value:
             return builder.gep(builder.bitcast(floats, vector.as_pointer()), [whole(number)])
 
         totals = [cgutils.alloca_once_value(builder, vector(None)) for _ in range(_LANES // 8)]

@@ -1,5 +1,1 @@
-"""Multiple kernel learning by the radius–margin bound (paper 2)."""
-
-from ppkit.mkl.estimator import GMKLClassifier
-
-__all__ = ["GMKLClassifier"]
+"""Multiple kernel learning (paper 2) as an estimator: base kernels, and several classes."""

@@ -1,20 +1,26 @@
 """GMKL's input as named blocks of columns, each of which gets its own kernels."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import BaseEstimator
 from sklearn.utils.extmath import row_norms
 from sklearn.utils.validation import check_array, check_X_y, validate_data
 
-_FORM: dict[str, Any] = {"accept_sparse": "csr", "dtype": float}
+from ppkit.base import Labels, Matrix
+
+Input: TypeAlias = sparse.csr_matrix | np.ndarray | Mapping[str, Matrix]
+Columns: TypeAlias = slice | Sequence[int]
+
+_FORM = {"accept_sparse": "csr", "dtype": float}
 
 
 def read_blocks(
-    model: Any, X: Any, y: Any = None, names: list[str] | None = None
-) -> tuple[Any, dict[str, Any], Any]:
+    model: BaseEstimator, X: Any, y: Any = None, names: list[str] | None = None
+) -> tuple[Input, dict[str, Matrix], Labels]:
     """X checked, its blocks, and y checked. After fitting, `names` are the blocks that it needs."""
     if _in_blocks(X):
         if model.blocks is not None and names is None:
@@ -40,7 +46,7 @@ def take_rows(X: Any, rows: np.ndarray) -> Any:
     return {name: block[rows] for name, block in X.items()} if _in_blocks(X) else X[rows]
 
 
-def scale_of(X: Any) -> float:
+def scale_of(X: Matrix) -> float:
     """1 for rows of unit length, as in the paper; else their r.m.s. distance from their centre."""
     squares = row_norms(X, squared=True)
     if np.allclose(squares[squares > 0], 1, atol=1e-4):
@@ -50,18 +56,18 @@ def scale_of(X: Any) -> float:
     return np.sqrt(X.var(axis=0).sum()) or 1
 
 
-def _in_blocks(X: Any) -> bool:
+def _in_blocks(X: Input) -> bool:
     return isinstance(X, Mapping) and not sparse.issparse(X)  # the DOK format is a dict too
 
 
-def _tidy(X: Any) -> Any:
+def _tidy(X: sparse.csr_matrix) -> Matrix:
     if sparse.issparse(X):
         X = sparse.csr_matrix(X, copy=True)
         X.sum_duplicates()
     return X
 
 
-def _sliced(X: Any, columns: Any) -> dict[str, Any]:
+def _sliced(X: Matrix, columns: Mapping | Sequence) -> dict[str, Matrix]:
     if not isinstance(columns, Mapping):
         columns = {f"block {i}": part for i, part in enumerate(columns)}
     every = np.arange(X.shape[1])

@@ -2,11 +2,11 @@
 
 import time
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
@@ -14,16 +14,37 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted, check_scalar
 
-from ppkit.base import OnMatrices, UnsuitableError, check_choice, class_codes
+from ppkit.base import (
+    ClassWeight,
+    Labels,
+    Matrix,
+    OnMatrices,
+    UnsuitableError,
+    check_choice,
+    class_codes,
+)
 from ppkit.fast import one_thread
-from ppkit.mkl.blocks import read_blocks, scale_of, take_rows
-from ppkit.mkl.bound import Mixture
-from ppkit.mkl.kernels import Custom, Family, Gaussians, Linear
+from ppkit.gmkl import TOLERANCE, Mixture, Step
+from ppkit.mkl.blocks import Columns, Input, read_blocks, scale_of, take_rows
+from ppkit.mkl.descent import hurried_descent
+from ppkit.mkl.kernels import Custom, Family, Gaussians, KernelFunction, Linear
 from ppkit.mkl.tree import decision_tree, one_against_rest, tree_scores, uneven_margins
 
 SIGMAS = (0.5, 1, 2, 5, 7, 10, 12, 15, 17, 20)
 MEMORY_LIMIT = 3.2e9  # bytes of kernel matrices: 20,000 documents under the defaults
 _FEW = 30  # a side with fewer documents has the lowest bound under a kernel that memorises them
+
+
+class _Svm(NamedTuple):
+    """One binary SVM, without the kernel matrices that made it."""
+
+    thetas: np.ndarray  # at each step of the descent
+    bounds: np.ndarray
+    dual: np.ndarray
+    bias: float
+    learnt: bool
+    converged: bool
+    seconds: float
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -63,16 +84,16 @@ class GMKLClassifier(ClassifierMixin, OnMatrices):
 
     sigmas: Sequence[float] | None = None
     linear: bool = False
-    kernels: Sequence[Callable[[Any, Any], np.ndarray]] = ()
-    blocks: Mapping[str, Any] | Sequence[Any] | None = None
+    kernels: Sequence[KernelFunction] = ()
+    blocks: Mapping[str, Columns] | Sequence[Columns] | None = None
     C: float = 100.0
-    class_weight: str | Mapping[Any, float] | None = None
+    class_weight: ClassWeight = None
     multiclass: str = "ovr"
     weights: str = "learn"
-    tol: float = 1e-3
+    tol: float = TOLERANCE
     max_iter: int = 100
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Input, y: Labels) -> Self:
         self._check_settings()
         whole, blocks, y = read_blocks(self, X, y)
         self.classes_, codes = class_codes(y)
@@ -98,7 +119,7 @@ class GMKLClassifier(ClassifierMixin, OnMatrices):
             )
         return self
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: Input) -> np.ndarray:
         """A score for each class; with two classes, the second's margin."""
         check_is_fitted(self, "support_")
         blocks = read_blocks(self, X, names=list(self._support))[1]
@@ -110,7 +131,7 @@ class GMKLClassifier(ClassifierMixin, OnMatrices):
             return margins[:, 0]
         return tree_scores(margins, self.sides_) if self.multiclass == "tree" else margins
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Input) -> np.ndarray:
         scores = self.decision_function(X)
         best = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
         return self.classes_[best]
@@ -121,42 +142,53 @@ class GMKLClassifier(ClassifierMixin, OnMatrices):
             self.sides_ = decision_tree(mixture.matrix(mixture.uniform), codes)
         else:
             self.sides_ = one_against_rest(len(self.classes_))
-        duals, descents, seconds = np.zeros((len(self.sides_), len(codes))), [], []
-        hint = None
+        duals = np.zeros((len(self.sides_), len(codes)))
+        svms: list[_Svm] = []
         for dual, sides in zip(duals, self.sides_, strict=True):
-            start, rows = time.perf_counter(), np.flatnonzero(sides[codes])
+            rows = np.flatnonzero(sides[codes])
             if len(rows) < len(codes):  # below the tree's root
                 del mixture  # free its matrices first
                 mixture = Mixture([family.subset(rows) for family in families], C[rows])
-            signs = sides[codes[rows]].astype(float)
-            if (theta := self._fixed_weights(mixture, signs)) is not None:
-                steps = [mixture.solve(theta, signs)._replace(gap=0)]
-            else:
-                steps = list(islice(mixture.descend(signs, self.tol, hint), self.max_iter + 1))
-                hint = steps[-1].theta if self.multiclass == "ovr" else None
-            dual[rows] = steps[-1].margin.u
-            descents.append(steps)
-            seconds.append(time.perf_counter() - start)
-        ends = [steps[-1] for steps in descents]
-        self.weights_ = np.array([end.theta for end in ends])
-        self.bound_ = np.array([end.bound for end in ends])
-        self.intercept_ = np.array([end.margin.offset for end in ends])
-        self.converged_ = np.array([end.gap <= self.tol and end.solved for end in ends])
-        self.history_ = [np.array([step.bound for step in steps]) for steps in descents]
-        self.weight_history_ = [np.array([step.theta for step in steps]) for steps in descents]
-        self.n_iter_, self.seconds_ = np.array(list(map(len, descents))), np.array(seconds)
+            learnt = [svm.thetas[-1] for svm in svms if svm.learnt]
+            hint = learnt[-1] if learnt and self.multiclass == "ovr" else None
+            svms.append(self._fit_svm(mixture, sides[codes[rows]].astype(float), hint))
+            dual[rows] = svms[-1].dual
+        self.weight_history_ = [svm.thetas for svm in svms]
+        self.history_ = [svm.bounds for svm in svms]
+        self.weights_ = np.array([svm.thetas[-1] for svm in svms])
+        self.bound_ = np.array([svm.bounds[-1] for svm in svms])
+        self.n_iter_ = np.array([len(svm.bounds) for svm in svms])
+        self.intercept_ = np.array([svm.bias for svm in svms])
+        self.converged_ = np.array([svm.converged for svm in svms])
+        self.seconds_ = np.array([svm.seconds for svm in svms])
         return duals
+
+    def _fit_svm(self, mixture: Mixture, signs: np.ndarray, hint: np.ndarray | None) -> _Svm:
+        start, fixed = time.perf_counter(), self._fixed_weights(mixture, signs)
+        steps = [Step(mixture, signs, mixture.uniform if fixed is None else fixed)]
+        if fixed is None:
+            steps = list(islice(hurried_descent(steps[0], self.tol, hint), self.max_iter + 1))
+        end = steps[-1]
+        return _Svm(
+            thetas=np.array([step.theta for step in steps]),
+            bounds=np.array([step.bound for step in steps]),
+            dual=end.margin.u,
+            bias=end.margin.offset,
+            learnt=fixed is None,
+            converged=end.solved and (fixed is not None or end.gap <= self.tol),
+            seconds=time.perf_counter() - start,
+        )
 
     def _fixed_weights(self, mixture: Mixture, signs: np.ndarray) -> np.ndarray | None:
         """θ, where it is not to be learnt."""
         if self.weights == "uniform" or len(mixture.uniform) == 1:
             return mixture.uniform
         if min(np.sum(signs > 0), np.sum(signs < 0)) < min(_FEW, len(signs) / 10):
-            smooth = np.concatenate([family.smooth() for family in mixture.families])
+            smooth = np.concatenate([family.smooth() for _, family in self._families])
             return smooth / smooth.sum()
         return None
 
-    def _families_for(self, block: Any) -> list[Family]:
+    def _families_for(self, block: Matrix) -> list[Family]:
         sigmas = np.multiply(SIGMAS, scale_of(block)) if self.sigmas is None else self.sigmas
         families: list[Family] = [Gaussians(list(sigmas))] if len(sigmas) else []
         if self.linear:

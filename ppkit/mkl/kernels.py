@@ -4,28 +4,30 @@ import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg.blas import saxpy
-from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms
 
+from ppkit.base import Matrix
+from ppkit.fast import batches
 from ppkit.fast.gaussians import GaussianTable
-from ppkit.fast.products import inner_products, quadratic_forms
+from ppkit.fast.products import inner_products
+from ppkit.gmkl import Kernel
 from ppkit.trees import double_centred
 
 _CHECKED = 1000  # documents on which a user's kernel is tested for negative eigenvalues
 
+KernelFunction = Callable[[Matrix, Matrix], np.ndarray]
 
-class Family(ABC):
+
+class Family(Kernel, ABC):
     """Kernels Kₘ that share one matrix of the training documents, which `on` computes."""
 
     names: list[str]
-    matrix: np.ndarray
 
-    def on(self, X: Any) -> Self:
+    def on(self, X: Matrix) -> Self:
         return self._holding(self.pairs(X))
 
     def subset(self, rows: np.ndarray) -> Self:
@@ -37,14 +39,16 @@ class Family(ABC):
         return family
 
     @abstractmethod
-    def pairs(self, X: Any) -> np.ndarray:
+    def pairs(self, X: Matrix) -> np.ndarray:
         """The shared matrix."""
 
     @abstractmethod
-    def expand(self, X: Any, support: Any, theta: np.ndarray, duals: np.ndarray) -> np.ndarray:
+    def expand(
+        self, X: Matrix, support: Matrix, theta: np.ndarray, duals: np.ndarray
+    ) -> np.ndarray:
         """Σᵢ dualᵢ Σₘ θₘ kₘ(x, supportᵢ), with one column for each SVM."""
 
-    def bias(self, X: Any, theta: np.ndarray, duals: np.ndarray) -> np.ndarray | float:
+    def bias(self, X: Matrix, theta: np.ndarray, duals: np.ndarray) -> np.ndarray | float:
         """What training on `pairs(X)` adds to `expand`."""
         return 0
 
@@ -52,32 +56,22 @@ class Family(ABC):
         """Which kernels may serve a class too small for the bound to judge them."""
         return np.ones(len(self.names), bool)
 
-    # The rest suits a family of one kernel, whose matrix is that kernel.
-
-    def add_to(self, K: np.ndarray, theta: np.ndarray, rows: slice) -> None:
-        """K += Σ θₘKₘ, in these rows."""
-        saxpy(self.matrix[rows].ravel(), K[rows].ravel(), a=theta[0])
-
-    def diagonals(self) -> np.ndarray:
-        return self.matrix.diagonal()[None]
-
-    def forms(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        """uᵀKₘu and vᵀKₘv, as two rows."""
-        return np.array(quadratic_forms(self.matrix, u, v))[:, None]
-
 
 class Linear(Family):
     """xᵀx′. Centring a dense table saves its digits, and changes only the bias."""
 
-    names = ["linear"]
+    def __init__(self) -> None:
+        self.names = ["linear"]
 
-    def pairs(self, X: Any) -> np.ndarray:
+    def pairs(self, X: Matrix) -> np.ndarray:
         return inner_products(*_centred(X, X))
 
-    def expand(self, X: Any, support: Any, theta: np.ndarray, duals: np.ndarray) -> np.ndarray:
+    def expand(
+        self, X: Matrix, support: Matrix, theta: np.ndarray, duals: np.ndarray
+    ) -> np.ndarray:
         return X @ (support.T @ duals.T * theta[:, 0])
 
-    def bias(self, X: Any, theta: np.ndarray, duals: np.ndarray) -> np.ndarray | float:
+    def bias(self, X: Matrix, theta: np.ndarray, duals: np.ndarray) -> np.ndarray | float:
         return 0 if sparse.issparse(X) else -self.expand(X.mean(axis=0), X, theta, duals)
 
 
@@ -89,20 +83,22 @@ class Gaussians(Family):
     def __init__(self, sigmas: Sequence[float]):
         self.sigmas, self.names = sigmas, [f"σ={sigma:.4g}" for sigma in sigmas]
 
-    def on(self, X: Any) -> Self:
+    def on(self, X: Matrix) -> Self:
         family = super().on(X)
         family._table = GaussianTable(self.sigmas, family.matrix.max())
         return family
 
-    def pairs(self, X: Any) -> np.ndarray:
+    def pairs(self, X: Matrix) -> np.ndarray:
         distances = _squared_distances(X, X)
         np.fill_diagonal(distances, 0)
         return distances
 
-    def expand(self, X: Any, support: Any, theta: np.ndarray, duals: np.ndarray) -> np.ndarray:
+    def expand(
+        self, X: Matrix, support: Matrix, theta: np.ndarray, duals: np.ndarray
+    ) -> np.ndarray:
         result = np.zeros((X.shape[0], len(duals)))
         mixes, mix_of = np.unique(theta, axis=0, return_inverse=True)
-        for rows in batches(X, support):
+        for rows in _batches(X, support):
             distances = _squared_distances(X[rows], support)
             table = GaussianTable(self.sigmas, distances.max())
             for number, mix in enumerate(mixes):
@@ -127,11 +123,11 @@ class Gaussians(Family):
 class Custom(Family):
     """A user's kernel: a function of two matrices, like those of `sklearn.metrics.pairwise`."""
 
-    def __init__(self, function: Callable[[Any, Any], np.ndarray]):
+    def __init__(self, function: KernelFunction):
         named = getattr(function, "func", function)  # through a partial
         self.function, self.names = function, [getattr(named, "__name__", "custom")]
 
-    def pairs(self, X: Any) -> np.ndarray:
+    def pairs(self, X: Matrix) -> np.ndarray:
         K, n = self.function(X, X), X.shape[0]
         K = K.toarray() if sparse.issparse(K) else np.asarray(K)  # type: ignore[attr-defined]
         if K.shape != (n, n) or not np.isfinite(K).all():
@@ -145,17 +141,19 @@ class Custom(Family):
             )
         return np.ascontiguousarray(K, np.float32)
 
-    def expand(self, X: Any, support: Any, theta: np.ndarray, duals: np.ndarray) -> np.ndarray:
-        parts = [self.function(X[rows], support) @ duals.T for rows in batches(X, support)]
+    def expand(
+        self, X: Matrix, support: Matrix, theta: np.ndarray, duals: np.ndarray
+    ) -> np.ndarray:
+        parts = [self.function(X[rows], support) @ duals.T for rows in _batches(X, support)]
         return np.vstack(parts) * theta[:, 0]
 
 
-def batches(X: Any, Y: Any, values: int = 2**23) -> Iterator[slice]:
-    """Runs of X's rows that have about this many kernel values with Y's."""
-    return gen_batches(X.shape[0], max(1, values // Y.shape[0]))
+def _batches(X: Matrix, support: Matrix) -> Iterator[slice]:
+    """Runs of X's rows that have a few million kernel values with the support vectors."""
+    return batches(X.shape[0], 2**23 // support.shape[0])
 
 
-def _centred(X: Any, Y: Any) -> tuple[Any, Any]:
+def _centred(X: Matrix, Y: Matrix) -> tuple[Matrix, Matrix]:
     if sparse.issparse(Y):
         X = sparse.csr_matrix(X)
     else:
@@ -165,7 +163,7 @@ def _centred(X: Any, Y: Any) -> tuple[Any, Any]:
     return X, Y
 
 
-def _squared_distances(X: Any, Y: Any) -> np.ndarray:
+def _squared_distances(X: Matrix, Y: Matrix) -> np.ndarray:
     """Taken in float64, and kept in float32."""
     X, Y = _centred(X, Y)
     x_norms, y_norms = row_norms(X, squared=True), row_norms(Y, squared=True)

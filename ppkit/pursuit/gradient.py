@@ -5,29 +5,27 @@ from collections.abc import Iterator
 import numpy as np
 
 from ppkit.pursuit.indices import pairwise, pairwise_slope
-from ppkit.pursuit.searches import Generation, Swarm
+from ppkit.pursuit.ridge import RidgeSpace
+from ppkit.swarms import Generation, Swarm
 
 STARTS = 32  # the pairwise index has a local optimum for each arrangement of the classes
 _MOST_STEPS = 100
 _NUDGE = 1e-6
 
 
-def climb(swarm: Swarm) -> Iterator[Generation]:
-    """The search that needs no swarm: `polish`, from random frames."""
-    return polish(swarm, swarm.start())
-
-
-def polish(swarm: Swarm, frames: np.ndarray) -> Iterator[Generation]:
+def ascend(swarm: Swarm, frames: np.ndarray) -> Iterator[Generation]:
     """Climb from all the frames at once, and yield the best after each step."""
-    scores, slopes = swarm.score(frames), _slopes(swarm, frames)
+    space = swarm.space
+    assert isinstance(space, RidgeSpace)
+    scores, slopes = swarm.score(frames), _slopes(swarm, space, frames)
     rates = 0.1 / np.sqrt(_dot(slopes, slopes) + 1e-300)
     for _ in range(_MOST_STEPS):
         yield Generation(frames, frames[scores.argmax()].copy(), float(scores.max()))
         moves = rates * slopes
         if _dot(moves, moves).max() < 1e-10:
             return
-        trials = swarm.space.confine(frames + moves)
-        trial_scores, trial_slopes = swarm.score(trials), _slopes(swarm, trials)
+        trials = space.confine(frames + moves)
+        trial_scores, trial_slopes = swarm.score(trials), _slopes(swarm, space, trials)
         better = trial_scores > scores
         # Barzilai and Borwein's step, at most a radian long.
         bend = np.abs(_dot(moves, slopes - trial_slopes)) + 1e-300
@@ -38,9 +36,8 @@ def polish(swarm: Swarm, frames: np.ndarray) -> Iterator[Generation]:
         scores[better] = trial_scores[better]
 
 
-def _slopes(swarm: Swarm, frames: np.ndarray) -> np.ndarray:
-    space = swarm.space
-    if swarm.index is pairwise and space.centres is not None:
+def _slopes(swarm: Swarm, space: RidgeSpace, frames: np.ndarray) -> np.ndarray:
+    if swarm.index is pairwise:
         raw = pairwise_slope(space.moments(frames)) @ space.centres.T
         return raw - raw @ frames.mT @ frames
     nudges = _NUDGE * np.eye(frames[0].size).reshape(-1, *frames.shape[1:])

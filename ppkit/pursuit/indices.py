@@ -1,8 +1,7 @@
-"""Projection indices. Each scores a whole swarm at once from its class centres and scatter."""
+"""Indices beyond the paper's, users' own, and any of them by name."""
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,39 +9,13 @@ from scipy import sparse
 from scipy.special import ndtr
 from sklearn.utils.validation import check_X_y
 
-from ppkit.base import check_choice, class_codes, class_sums
+from ppkit.base import Matrix, check_choice, class_codes
+from ppkit.indices import Index, Moments, between, distance, within
 
 PDA_SHRINKAGE = 0.2
 
 
-class Moments(NamedTuple):
-    """The documents as each of p particles projects them: k directions, g classes."""
-
-    centres: np.ndarray  # (p, k, g), about the overall centre
-    within: np.ndarray  # (p, k, k), the scatter W
-    sizes: np.ndarray  # (g,)
-    points: Callable[[int], np.ndarray]  # one particle's projected documents, (n, k)
-    whitened: bool = False  # W is the identity
-
-
-Index = Callable[[Moments], np.ndarray]
 UserIndex = Callable[[np.ndarray, np.ndarray], float]
-
-
-def between(moments: Moments) -> np.ndarray:
-    """f₁, the spread of the class centres (eq. 6)."""
-    return np.sqrt(np.einsum("pkg,pkg->p", moments.centres, moments.centres))
-
-
-def within(moments: Moments) -> np.ndarray:
-    """f₂, the spread within classes (eq. 7)."""
-    return np.sqrt(np.einsum("pkk->p", moments.within))
-
-
-def distance(moments: Moments) -> np.ndarray:
-    """D = f₁ / f₂ (eq. 4, 5)."""
-    spread = within(moments)
-    return between(moments) / np.where(spread > 0, spread, np.nan)
 
 
 def lda(moments: Moments) -> np.ndarray:
@@ -79,14 +52,14 @@ def pairwise_slope(moments: Moments) -> np.ndarray:
 
 
 @cache
-def _pairs(g: int) -> Any:
+def _pairs(g: int) -> Matrix:
     """The g × pairs matrix that subtracts one class from another; sparse if it is large."""
     identity, (first, second) = sparse.identity(g, format="csc"), np.triu_indices(g, 1)
     differences = identity[:, first] - identity[:, second]
     return differences if g > 60 else differences.toarray()
 
 
-def _per_pair(values: np.ndarray, matrix: Any) -> np.ndarray:
+def _per_pair(values: np.ndarray, matrix: Matrix) -> np.ndarray:
     return (values.reshape(-1, values.shape[2]) @ matrix).reshape(*values.shape[:2], -1)
 
 
@@ -117,20 +90,10 @@ def find_index(index: str | UserIndex, y: np.ndarray, known: dict[str, Index] = 
     return known[index]
 
 
-def scatter(Z: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Class centres about the overall centre, (k, g), and the within-class scatter, (k, k)."""
-    Z = Z - Z.mean(axis=0)
-    centres = class_sums(Z, codes) / np.bincount(codes)[:, None]
-    residuals = Z - centres[codes]
-    return centres.T, residuals.T @ residuals
-
-
 def projection_index(Z: ArrayLike, y: ArrayLike, index: str | UserIndex = "distance") -> float:
     """An index of points that are already projected, with no ridge; also "f1" and "f2"."""
     points, labels = check_X_y(np.reshape(Z, (-1, 1)) if np.ndim(Z) == 1 else Z, y, dtype=float)
-    codes = class_codes(labels)[1]
-    centres, spread = scatter(points, codes)
-    moments = Moments(centres[None], spread[None], np.bincount(codes), lambda _: points)
+    moments = Moments.of(points, class_codes(labels)[1])
     value = find_index(index, labels, INDICES | {"f1": between, "f2": within})(moments)[0]
     if np.isnan(value) and not callable(index):
         raise ValueError(f"the {index} index is undefined: the within-class scatter is singular")

@@ -2,17 +2,17 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 from sklearn.exceptions import ConvergenceWarning
 
-from ppkit.base import class_sums
+from ppkit.base import Matrix
+from ppkit.indices import class_sums
 
 
-def working_copy(X: Any) -> Any:
+def working_copy(X: Matrix) -> Matrix:
     """X as tidy CSR if it is mostly zeros, else dense: results never depend on its format."""
     if sparse.issparse(X):
         X = sparse.csr_matrix(X, copy=True)
@@ -25,9 +25,9 @@ def working_copy(X: Any) -> Any:
 class Centred:
     """Products with X − mean(X)."""
 
-    def __init__(self, X: Any):
+    def __init__(self, X: Matrix):
         self.is_sparse = sparse.issparse(X)
-        self.X = X if self.is_sparse else X - X.mean(axis=0)
+        self.X: sparse.csr_matrix = X if self.is_sparse else X - X.mean(axis=0)
         self._transposed = self.X.T
 
     def project(self, directions: np.ndarray) -> np.ndarray:
@@ -38,7 +38,7 @@ class Centred:
         """The transpose of `project`. Both take and give one vector a row."""
         return self._product(self._transposed, points - points.mean(axis=1, keepdims=True))
 
-    def _product(self, matrix: Any, vectors: np.ndarray) -> np.ndarray:
+    def _product(self, matrix: Matrix, vectors: np.ndarray) -> np.ndarray:
         if self.is_sparse and len(vectors) <= 6:  # SciPy is faster on a few, one at a time
             return np.array([matrix @ vector for vector in vectors])
         return np.ascontiguousarray((matrix @ vectors.T).T)

@@ -10,13 +10,12 @@ classes share least evenly. The search's arrangement of the classes is the start
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
 
-from ppkit.pursuit.indices import scatter
+from ppkit.indices import scatter
 from ppkit.pursuit.linear import Centred
 
 _PENALTY = 0.2  # λ / ρ
@@ -45,7 +44,7 @@ def refine(data: Centred, codes: np.ndarray, directions: np.ndarray, ridge: floa
     return np.linalg.eigh(centres @ centres.T)[1][:, ::-1].T @ refined  # its discriminant axes
 
 
-def term_freedom(X: Any, codes: np.ndarray) -> np.ndarray:
+def term_freedom(X: sparse.csr_matrix, codes: np.ndarray) -> np.ndarray:
     """For each term, the root of the divergence of its classes' shares from even ones.
 
     It is scaled so that the documents' mean square length would stay the same. Documents with the

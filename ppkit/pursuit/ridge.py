@@ -5,24 +5,22 @@ import math
 import numpy as np
 
 from ppkit.base import UnsuitableError
-from ppkit.pursuit.indices import INDICES, Index, Moments, distance, lda, scatter
+from ppkit.indices import Index, Moments, distance, scatter
+from ppkit.pursuit.indices import INDICES, lda
 from ppkit.pursuit.linear import Centred, signs, unit_rows
-from ppkit.pursuit.space import Space
+from ppkit.swarms import Particles, move
 
 # Multiples of ρ. The first alone holds the best directions; the rest let f₁ and f₂ trade off.
 RIDGE_LADDER = (1, 0.3, 3, 30)
 _SINGULAR = "the within-class scatter is singular, so ridge={} is too small; raise it"
 
 
-class RidgeSpace(Space):
+class RidgeSpace:
     """W becomes W + ρI, and an evaluation no longer depends on the size of the corpus.
 
     `size` cuts the span short, or widens it with principal components. Its first g − 1 vectors
     hold the optimum, so that only the search gets harder.
     """
-
-    speed_limits = (-np.inf, np.inf)  # but `carry` keeps it under the sphere's diameter
-    centres: np.ndarray
 
     def __init__(self, data: Centred, codes: np.ndarray, ridge: float, size: int | None = None):
         self._data, self._codes, self._sizes = data, codes, np.bincount(codes)
@@ -57,11 +55,21 @@ class RidgeSpace(Space):
         return _nearest_frames(positions)
 
     def align(self, leaders: np.ndarray, positions: np.ndarray) -> np.ndarray:
+        """Each leader, turned within its own view to lie nearest to its particle."""
         return _nearest_frames(positions @ leaders.mT) @ leaders  # Procrustes
 
-    def carry(self, velocities: np.ndarray, old: np.ndarray, new: np.ndarray) -> np.ndarray:
-        """The step that was really taken. What points off the sphere would grow, and pin it."""
-        return new - old
+    def fly(
+        self, particles: Particles, leaders: np.ndarray, cm: np.ndarray, weights: np.ndarray
+    ) -> Particles:
+        """The velocity becomes the step that was really taken, and needs no other limit.
+
+        What points off the sphere would otherwise grow, and pin the particle.
+        """
+        old = particles.positions
+        new = self.confine(
+            move(particles, self.align(leaders, old), cm, weights, (-np.inf, np.inf))
+        )
+        return Particles(new, new - old, particles.own_best)
 
     def moments(self, positions: np.ndarray) -> Moments:
         def points(particle: int) -> np.ndarray:
@@ -84,11 +92,9 @@ class RidgeSpace(Space):
     def directions(self, position: np.ndarray) -> np.ndarray:
         return unit_rows(position @ self.basis)
 
-    def exact(self, index: Index, directions: int) -> np.ndarray | None:
-        """An eigenproblem for D and the LDA index, since the space is whitened."""
-        if index not in (distance, lda):
-            return None
-        return self.turn(np.eye(self.size), index)[:directions]
+    def solves(self, index: Index) -> bool:
+        """For D and the LDA index, `turn` puts the best axes of the whole space first."""
+        return index in (distance, lda)
 
     def exact_front(self) -> np.ndarray:
         """The top eigenvector of B₀ − μW as μ runs from 0 upward, at unit length in term space."""

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -14,7 +14,16 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data
 
-from ppkit.base import OnMatrices, UnsuitableError, class_codes, class_means
+from ppkit.base import (
+    ClassWeight,
+    Labels,
+    Matrix,
+    OnMatrices,
+    Seed,
+    UnsuitableError,
+    class_codes,
+    class_means,
+)
 from ppkit.fast import one_thread
 from ppkit.pursuit.estimator import ProjectionPursuit
 from ppkit.trees import along_paths, double_centred, grow, squared_gaps
@@ -27,11 +36,11 @@ class Plane(NamedTuple):
     components: np.ndarray
     offset: np.ndarray
 
-    def __call__(self, X: Any) -> np.ndarray:
+    def __call__(self, X: Matrix) -> np.ndarray:
         return X[:, self.columns] @ self.components.T + self.offset
 
 
-def group_classes(X: Any, codes: np.ndarray, n_groups: int) -> np.ndarray:
+def group_classes(X: Matrix, codes: np.ndarray, n_groups: int) -> np.ndarray:
     """The tree: at each node, Ward's linkage on the classes' centred means at unit length."""
     means = class_means(X, codes)
     products = sparse.csr_matrix(means @ means.T).toarray()
@@ -47,14 +56,22 @@ def group_classes(X: Any, codes: np.ndarray, n_groups: int) -> np.ndarray:
     return grow(len(products), divide)
 
 
-def fit_plane(X: Any, groups: np.ndarray, axes: int = 2, **settings: Any) -> Plane:
+def fit_plane(
+    X: sparse.csr_matrix,
+    groups: np.ndarray,
+    axes: int = 2,
+    ridge: float = 1,
+    random_state: Seed = 0,
+) -> Plane:
     """The default map of these groups. Where nothing parts them, it sends all to the origin."""
     columns = np.flatnonzero(X.getnnz(axis=0) if sparse.issparse(X) else X.any(axis=0))
     X, components = X[:, columns], np.zeros((axes, len(columns)))
     if len(columns) and len(set(groups)) > 1:
         with suppress(UnsuitableError):
-            pursuit = ProjectionPursuit(min(axes, len(columns)), **settings).fit(X, groups)
-            components[: len(columns)] = pursuit.components_
+            pursuit = ProjectionPursuit(
+                min(axes, len(columns)), ridge=ridge, random_state=random_state
+            )
+            components[: len(columns)] = pursuit.fit(X, groups).components_
     points = X @ components.T
     spread = np.where(points.std(axis=0) > 1e-12, points.std(axis=0), np.inf)
     return Plane(columns, components / spread[:, None], -points.mean(axis=0) / spread)
@@ -89,10 +106,10 @@ class PursuitTree(ClassifierMixin, OnMatrices):
     n_groups: int = 3
     _: KW_ONLY
     ridge: float = 1.0
-    class_weight: Any = None
-    random_state: Any = None
+    class_weight: ClassWeight = None
+    random_state: Seed = None
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Matrix, y: Labels) -> Self:
         check_scalar(self.n_groups, "n_groups", Integral, min_val=2)
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=float, ensure_min_samples=2)
         X = sparse.csr_matrix(X) if sparse.issparse(X) else X
@@ -109,21 +126,21 @@ class PursuitTree(ClassifierMixin, OnMatrices):
                 self._heads.append(LogisticRegression().fit(plane(part), groups, weights[rows]))
         return self
 
-    def predict_log_proba(self, X: Any) -> np.ndarray:
+    def predict_log_proba(self, X: Matrix) -> np.ndarray:
         check_is_fitted(self)
         X = validate_data(self, X, accept_sparse="csc", dtype=float, reset=False)
         nodes = zip(self.planes_, self._heads, strict=True)
         chances = [head.predict_proba(plane(X)) for plane, head in nodes]
         return along_paths(self.tree_, [np.log(p + 1e-300) for p in chances], np.add, 0)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Matrix) -> np.ndarray:
         return np.exp(self.predict_log_proba(X))
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: Matrix) -> np.ndarray:
         """Each class's log chance; with two classes, the second's log odds."""
         scores = self.predict_log_proba(X)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Matrix) -> np.ndarray:
         best = self.predict_log_proba(X).argmax(axis=1)
         return self.classes_[best]

@@ -2,17 +2,26 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
-from ppkit.corpus import Corpus
-from ppkit.corpus.cells import NO_SPACES
-from ppkit.text.pieces import Counts, Pieces
-from ppkit.text.words import fold
+from ppkit.text.terms import Counts, Pieces
+from ppkit.text.words import NO_SPACES, fold
 
 OPENING = 40  # words: a document tends to say early what it is
+
+
+@runtime_checkable
+class WithFields(Protocol):
+    """Such as a `Corpus`."""
+
+    texts: list[str]
+    fields: dict[str, list[str]]
+
+
+Texts: TypeAlias = Iterable[str] | Iterable[Mapping[str, str]] | WithFields | pd.DataFrame
 
 
 class Documents(list[str]):
@@ -21,14 +30,14 @@ class Documents(list[str]):
     def __init__(self, fields: Mapping[str, list[str]], whole: "Documents | None" = None):
         super().__init__(fields["text"])
         self.fields, self._whole, self._rows = dict(fields), whole, np.arange(len(self))
-        self._kept: dict[Any, Any] = {}
+        self._kept: dict = {}
 
     @classmethod
     def of(cls, given: Any) -> "Documents":
         """From texts, a Corpus, a DataFrame of fields, or a list of {field: text}."""
         if isinstance(given, cls):
             return given
-        if isinstance(given, Corpus):
+        if isinstance(given, WithFields) and not isinstance(given, pd.DataFrame):
             return cls({"text": given.texts, **given.fields})
         if isinstance(given, str | bytes) or not isinstance(given, Iterable):
             raise ValueError(f"expected a list of texts, got one {type(given).__name__}")
@@ -72,7 +81,7 @@ class Documents(list[str]):
         """Anything else that has a row for each text, and learns nothing."""
         return self._once(key, compute)[self._rows]
 
-    def _once(self, key: object, compute: Callable[[Any], Any]) -> Any:
+    def _once(self, key: object, compute: Callable[["Documents"], Any]) -> Any:
         whole = self if self._whole is None else self._whole
         if key not in whole._kept:
             whole._kept[key] = compute(whole)
@@ -85,7 +94,7 @@ def _opening(text: str, words: int) -> str:
     return text[: re.compile(rf"(?:{word}){{0,{words}}}").match(text, 0, 20 * words).end()]  # type: ignore[union-attr]
 
 
-def _checked(texts: list[Any]) -> list[str]:
+def _checked(texts: list) -> list[str]:
     for number, text in enumerate(texts):
         if not isinstance(text, str):
             raise ValueError(f"document {number} is {text!r:.40}, not text")

@@ -4,18 +4,18 @@ from collections.abc import Collection
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from numbers import Integral
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import TransformerMixin, clone
+from sklearn.base import TransformerMixin
 from sklearn.utils.sparsefuncs_fast import inplace_csr_row_normalize_l2
 from sklearn.utils.validation import check_is_fitted
 
 from ppkit.base import OnTexts, UnsuitableError, check_choice
-from ppkit.text.documents import OPENING, Documents
-from ppkit.text.pieces import Counts, Terms
+from ppkit.text.documents import Documents, Texts
+from ppkit.text.terms import Counts, Terms
 from ppkit.text.words import STOP_WORDS
 
 _SMALL = 100  # with fewer training documents, the frequency cut would leave too few terms
@@ -61,7 +61,9 @@ class Vocabulary:
         weights = sparse.csr_matrix((values, columns.clip(0), matrix.indptr.copy()), shape)
         weights.eliminate_zeros()
         inplace_csr_row_normalize_l2(weights)
-        return weights
+        if self.weighting == "smooth":
+            return weights
+        return weights.tocsc().tocsr()  # sorts each row in linear time
 
 
 @dataclass(repr=False, eq=False)
@@ -94,81 +96,44 @@ class TextVectorizer(TransformerMixin, OnTexts, auto_wrap_output_keys=None):  # 
     stop_words: bool | Collection[str] | None = True
     stem: bool = True
 
-    def count(self, X: Any, field: str = "text", opening: int = OPENING) -> Counts:
-        """The step that learns nothing. `Documents` keep its result."""
+    def pieces(self) -> Terms:
         if isinstance(self.stop_words, str):
             raise ValueError("stop_words must be True, False or a list of words")
         stop = STOP_WORDS if self.stop_words is True else frozenset(self.stop_words or ())
-        return Documents.of(X).counts(Terms(stop, self.stem), field, opening)
+        return Terms(stop, self.stem)
 
-    def fit(self, X: Any, y: object = None) -> Self:
-        self.fit_transform(X)
-        return self
-
-    def fit_transform(self, X: Any, y: object = None) -> sparse.csr_matrix:
-        return self.learn(counts := self.count(X)).weigh(counts)
-
-    def transform(self, X: Any) -> sparse.csr_matrix:
-        check_is_fitted(self)
-        return self.weigh(self.count(X))
-
-    def learn(self, counts: Counts) -> Self:
+    def vocabulary(self, counts: Counts, needed: bool = True) -> Vocabulary:
         check_choice("weighting", self.weighting, ("ltc", "tfidf"))
-        cut: Any = self.min_df
+        cut = self.min_df
         if cut == "auto":
             cut = 3 if counts.matrix.shape[0] >= _SMALL else 1
-        if not isinstance(cut, Integral) or cut < 1:
+        if not isinstance(cut, Integral) or int(cut) < 1:
             raise ValueError(f"min_df must be a whole number of documents, not {self.min_df!r}")
         vocabulary = Vocabulary.of(counts, self.weighting, int(cut))
-        if not len(vocabulary.keys):
+        if needed and not len(vocabulary.keys):
             raise UnsuitableError(
                 f"no term, stop words aside, is in at least {cut} training documents (min_df)"
             )
-        self._vocabulary, self.terms_, self.idf_ = vocabulary, vocabulary.keys, vocabulary.idf
-        self.words_ = np.asarray(counts.spellings)[pd.Index(counts.keys).get_indexer(self.terms_)]
+        return vocabulary
+
+    def count(self, X: Texts) -> Counts:
+        return Documents.of(X).counts(self.pieces())
+
+    def fit(self, X: Texts, y: object = None) -> Self:
+        self.fit_transform(X)
         return self
 
-    def weigh(self, counts: Counts) -> sparse.csr_matrix:
-        return self._vocabulary.weigh(counts).tocsc().tocsr()  # sorts each row in linear time
+    def fit_transform(self, X: Texts, y: object = None) -> sparse.csr_matrix:
+        counts = self.count(X)
+        self._vocabulary = self.vocabulary(counts)
+        self.terms_, self.idf_ = self._vocabulary.keys, self._vocabulary.idf
+        self.words_ = np.asarray(counts.spellings)[pd.Index(counts.keys).get_indexer(self.terms_)]
+        return self._vocabulary.weigh(counts)
+
+    def transform(self, X: Texts) -> sparse.csr_matrix:
+        check_is_fitted(self)
+        return self._vocabulary.weigh(self.count(X))
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
         check_is_fitted(self)
         return self.terms_.copy()
-
-
-@dataclass(repr=False, eq=False)
-class FieldVectorizer(TransformerMixin, OnTexts, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """Documents in fields → {field: term matrix}, which `GMKLClassifier` takes as named blocks.
-
-    The input is `corpus.frame`, or a list of {field: text}. The first `opening` words, 40, become
-    a further field. Each field gets a copy of `vectorizer`; one with no terms is left out.
-    """
-
-    vectorizer: TextVectorizer | None = None
-    opening: int = OPENING
-
-    def count(self, X: Any) -> dict[str, Counts]:
-        documents, vectorizer = Documents.of(X), self.vectorizer or TextVectorizer()
-        names = [*documents.fields, "opening"] if self.opening else documents.fields
-        return {name: vectorizer.count(documents, name, self.opening) for name in names}
-
-    def fit(self, X: Any, y: object = None) -> Self:
-        self.fit_transform(X)
-        return self
-
-    def fit_transform(self, X: Any, y: object = None) -> dict[str, sparse.csr_matrix]:
-        self.vectorizers_, fields = {}, self.count(X)
-        for name, counts in fields.items():
-            try:
-                self.vectorizers_[name] = clone(self.vectorizer or TextVectorizer()).learn(counts)
-            except UnsuitableError:
-                if name == "text":
-                    raise
-        return {name: step.weigh(fields[name]) for name, step in self.vectorizers_.items()}
-
-    def transform(self, X: Any) -> dict[str, sparse.csr_matrix]:
-        check_is_fitted(self)
-        fields = self.count(X)
-        if missing := [name for name in self.vectorizers_ if name not in fields]:
-            raise ValueError(f"these documents lack the fields {missing}")
-        return {name: step.weigh(fields[name]) for name, step in self.vectorizers_.items()}

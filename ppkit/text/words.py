@@ -25,10 +25,11 @@ STOP_WORDS = frozenset(
 )
 # Scripts without spaces and without a segmenter are cut into overlapping pairs of letters.
 UNSPACED = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Hiragana}\p{Katakana}ー"
+NO_SPACES = "\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff"  # Thai, Lao, kana and Han, for `re`
 
 _HAN = regex.compile(r"(\p{Han}+)")
-_UNSPACED_RUN = regex.compile(f"[{UNSPACED}]+")
-_LETTER = regex.compile(r".\p{M}*")
+UNSPACED_RUN = regex.compile(f"[{UNSPACED}]+")
+LETTER = regex.compile(r".\p{M}*")
 _UNSEEN = re.compile("[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f\ud800-\udfff]")  # hyphens, joiners
 _WIDE = {mark: unicodedata.normalize("NFKC", mark) for mark in "，：；！？（）…\u3000\xa0"}
 _NOT_LETTERS = regex.compile(r"[^\p{L}\p{M} \n]+")
@@ -52,31 +53,15 @@ def split_words(folded: str) -> list[bytes]:
         # Han runs and what lies between them take turns. Each kind is treated in one piece.
         parts = _HAN.split(folded.replace("\n", " "))
         other, han = "\n".join(parts[0::2]), "\n".join(parts[1::2])
-        parts[0::2] = _UNSPACED_RUN.sub(_pairs, _NOT_LETTERS.sub(" ", other)).split("\n")
+        parts[0::2] = UNSPACED_RUN.sub(_pairs, _NOT_LETTERS.sub(" ", other)).split("\n")
         if han:
             parts[1::2] = " ".join(rjieba.cut(han)).split("\n")
         folded = " ".join(parts)
     return folded.encode().translate(_LETTERS).split()
 
 
-def find_words(folded: str) -> tuple[list[str], list[int]]:
-    """The words of `split_words`, and where each starts."""
-    words, starts, end = b" ".join(split_words(folded)).decode().split(), [], 0
-    overlaps = {word: _overlap(word) for word in set(words)}
-    for word in words:
-        starts.append(folded.index(word, max(end - overlaps[word], 0)))
-        end = starts[-1] + len(word)
-    return words, starts
-
-
-def _overlap(word: str) -> int:
-    """A pair of letters may share its first with the pair before it."""
-    letters = _LETTER.findall(word) if _UNSPACED_RUN.match(word) else []
-    return len(letters[0]) if len(letters) == 2 else 0
-
-
 def _pairs(run: regex.Match) -> str:
-    letters = _LETTER.findall(run[0])
+    letters = LETTER.findall(run[0])
     return f" {' '.join(map(str.__add__, letters, letters[1:])) or run[0]} "
 
 

@@ -1,0 +1,211 @@
+"""GMKL over views of a text: the method `gmkl-views`."""
+
+import os
+import warnings
+from dataclasses import KW_ONLY, dataclass
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import softmax
+from sklearn.base import ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.preprocessing import normalize
+from sklearn.utils import check_consistent_length, column_or_1d, gen_batches
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.validation import check_is_fitted, check_scalar
+
+from ppkit.app import calibration, explanation, storage
+from ppkit.app.encoder import Encoder, encode
+from ppkit.app.views import MEANING, ViewVectorizer
+from ppkit.base import ClassWeight, Labels, OnTexts, check_choice, class_codes, settings_of
+from ppkit.fast import one_thread
+from ppkit.fast.linear_svms import linear_svms
+from ppkit.mkl.estimator import GMKLClassifier
+from ppkit.mkl.tree import one_against_rest, uneven_margins
+from ppkit.pursuit.refine import term_freedom
+from ppkit.text.documents import Documents, Texts
+from ppkit.text.fields import Blocks, side_by_side
+
+_SAMPLE, _LARGEST = 500, 8  # θ is learnt on so many documents, of so many classes
+_PULL = 1 / 3  # of θ toward uniform, since it comes from a sample
+_ROUGH, _FINE = 0.1, 0.04  # the solver's tolerance for held-out folds, and for the final fit
+_BATCH = 10_000  # documents scored at a time
+
+
+@dataclass(repr=False, eq=False)
+class TextClassifier(ClassifierMixin, OnTexts):
+    """Texts or fields → labels, by SVMs on Σ θᵥKᵥ with a linear kernel for each view of the text.
+
+    θ minimises the radius–margin bound. The cost grows linearly with the documents. A document in
+    which nothing is known gets no label: "", or None if the labels are not text.
+
+    Parameters
+    ----------
+    encoder : None (the default), a pretrained model's name, or a function from texts to rows.
+    views : the names of the views to use (see `ViewVectorizer`); by default all.
+    weights : "learn" (the default), or "uniform", the control.
+    C : the squared hinge's penalty, as in `GMKLClassifier`; 3.
+    class_weight : "balanced" (the default), None or {class: weight}.
+    random_state : for the sample and the held-out documents; 0.
+
+    Attributes
+    ----------
+    view_weights_ : θ, as {view: weight}.
+    coef_, intercept_ : the SVMs; `coef_` is {view: (pieces, SVMs)}.
+
+    Examples
+    --------
+    >>> model = TextClassifier().fit(["so good", "good soup", "not good", "not nice"], list("++--"))
+    >>> model.predict(["The soup is not good", "雨"]).tolist()
+    ['-', '']
+    """
+
+    encoder: Encoder | None = None
+    _: KW_ONLY
+    views: list[str] | None = None
+    weights: str = "learn"
+    C: float = 3.0
+    class_weight: ClassWeight = "balanced"
+    random_state: int | None = 0
+
+    def count(self, X: Texts) -> None:
+        ViewVectorizer(self.views).count(X)
+        if self.encoder is not None:
+            encode(Documents.of(X), self.encoder)
+
+    def fit(self, X: Texts, y: Labels) -> Self:
+        check_scalar(self.C, "C", Real, min_val=0, max_val=1e9, include_boundaries="right")
+        check_choice("weights", self.weights, ("learn", "uniform"))
+        documents, y = Documents.of(X), column_or_1d(y)
+        check_consistent_length(documents, y)
+        self.classes_, codes = class_codes(y)
+        self.text_columns_: list[str] = getattr(X, "text_columns", [])
+        self.vectorizer_ = ViewVectorizer(self.views)
+        blocks = self.vectorizer_.fit_blocks(documents)
+        if self.encoder is not None:
+            self.centre_ = encode(documents, self.encoder).mean(axis=0)
+            blocks[MEANING] = sparse.csr_matrix(self.meanings(documents))
+        if not blocks:
+            raise ValueError("there is no view: give views, or an encoder")
+        rng = np.random.default_rng(self.random_state)
+        with one_thread():
+            self.view_weights_ = self._learn_weights(blocks, codes, rng)
+            self._train(blocks, codes, calibration.held_out(documents, codes, rng))
+        return self
+
+    def decide(self, X: Texts) -> tuple[np.ndarray, np.ndarray]:
+        """A margin for each document and class, and whether anything in the document is known."""
+        check_is_fitted(self)
+        documents = Documents.of(X)
+        margins = np.tile(self.intercept_.astype(float), (len(documents), 1))
+        known = np.zeros(len(documents), bool)
+        for rows in gen_batches(len(documents), _BATCH) if documents else ():
+            batch = documents.part(rows)
+            for name, block in self.vectorizer_.blocks(batch).items():
+                margins[rows] += block @ self.coef_[name]
+                known[rows] |= block @ self.vectorizer_.telling(name) > 0
+            if self.encoder is not None:
+                margins[rows] += self.meanings(batch) @ self.coef_[MEANING]
+                known[rows] |= [bool(text.strip()) for text in batch]
+        return calibration.for_each_class(margins), known
+
+    def decision_function(self, X: Texts) -> np.ndarray:
+        """A score for each class; with two classes, the second's margin."""
+        scores = self.decide(X)[0]
+        return scores[:, 1] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: Texts) -> np.ndarray:
+        scores, known = self.decide(X)
+        labels = self.classes_[scores.argmax(axis=1)]
+        if known.all():
+            return labels
+        nothing: Any = "" if isinstance(self.classes_[0], str) else None
+        return np.where(known, labels, nothing)
+
+    def predict_proba(self, X: Texts) -> np.ndarray:
+        """Calibrated on held-out training documents. With nothing known, all classes are alike."""
+        return self.probabilities(*self.decide(X))
+
+    def probabilities(self, scores: np.ndarray, known: np.ndarray) -> np.ndarray:
+        return softmax(self.sharpness_ * scores * known[:, None], axis=1)
+
+    def score(self, X: Texts, y: Labels, sample_weight: np.ndarray | None = None) -> float:
+        """Accuracy; a document with no label counts as wrong."""
+        return float(np.average(self.predict(X) == np.asarray(y), weights=sample_weight))
+
+    def explain(self, text: str | dict[str, str], label: object = None) -> pd.DataFrame:
+        """What pulled one document toward its label, or `label`, and away: `text` and `weight`.
+
+        The weights, with the rows for the bias and the encoder, add up to the score: that class's
+        lead over its best rival. `.attrs` holds the label, the rival and the score.
+        """
+        return explanation.explain(self, Documents.of([text]), label)
+
+    def save(self, path: str | os.PathLike) -> None:
+        """Write a model file, which `load_model` opens. It holds data only."""
+        check_is_fitted(self)
+        storage.save(self, settings_of(self, TextClassifier), path)
+
+    def meanings(self, documents: Documents) -> np.ndarray:
+        assert self.encoder is not None
+        return normalize(encode(documents, self.encoder) - self.centre_)
+
+    def _learn_weights(
+        self, blocks: Blocks, codes: np.ndarray, rng: np.random.Generator
+    ) -> dict[str, float]:
+        theta = uniform = np.full(len(blocks), 1 / len(blocks))
+        largest = np.argsort(-np.bincount(codes), kind="stable")[:_LARGEST]
+        rows = rng.permutation(np.flatnonzero(np.isin(codes, largest)))[:_SAMPLE]
+        if self.weights == "learn" and len(set(codes[rows])) > 1:
+            gmkl = GMKLClassifier(sigmas=(), linear=True, C=self.C, tol=0.002, max_iter=20)
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                gmkl.fit({name: block[rows] for name, block in blocks.items()}, codes[rows])
+            theta = (1 - _PULL) * gmkl.weights_.mean(axis=0) + _PULL * uniform
+        return dict(zip(blocks, theta.tolist(), strict=True))
+
+    def _train(self, blocks: Blocks, codes: np.ndarray, folds: list[np.ndarray]) -> None:
+        """Fit without each fold, for calibration, and then on all; each starts from the last."""
+        X, sides = side_by_side(blocks), one_against_rest(len(self.classes_))
+        y, signs = self.classes_[codes], np.ascontiguousarray(sides[:, codes], float)
+        class_weights = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
+        duals, shift = np.zeros_like(signs), uneven_margins(sides, codes, class_weights)
+
+        def fit_without(rows: np.ndarray | list, tol: float) -> tuple[np.ndarray, np.ndarray]:
+            seen = codes.copy()
+            seen[rows] = -1
+            scales = [self._scales(name, block, seen) for name, block in blocks.items()]
+            C = np.where(seen >= 0, self.C * class_weights[codes], 0)
+            return linear_svms(X, signs, C, np.concatenate(scales), duals, tol)
+
+        def held_out_margins(fold: np.ndarray) -> np.ndarray:
+            weights, biases = fit_without(fold, _ROUGH)
+            return X[fold] @ weights + biases
+
+        if folds:
+            margins = np.vstack([held_out_margins(fold) for fold in folds])
+            truth = codes[np.concatenate(folds)]
+            shift = calibration.fit_shift(margins, shift, truth)
+            self.sharpness_ = calibration.fit_sharpness(margins + shift, truth)
+        else:
+            shift, self.sharpness_ = calibration.STRENGTHS[0] * shift, 1.0
+        weights, biases = fit_without([], _FINE)
+        ends = np.cumsum([block.shape[1] for block in blocks.values()])
+        self.coef_ = dict(zip(blocks, np.split(weights, ends[:-1]), strict=True))
+        self.intercept_ = biases + shift
+
+    def _scales(self, view: str, block: sparse.csr_matrix, codes: np.ndarray) -> np.ndarray:
+        """Each piece's part in the kernel: the view's θ, and more if classes share it unevenly."""
+        freedom = np.ones(block.shape[1]) if view == MEANING else term_freedom(block, codes)
+        return self.view_weights_[view] * freedom
+
+    def __sklearn_clone__(self) -> Self:
+        """Folds share the encoder, and with it what it has encoded."""
+        return type(self)(**self.get_params(deep=False))
+
+
+def load_model(path: str | os.PathLike, encoder: Encoder | None = None) -> TextClassifier:
+    """Open a saved `TextClassifier`. If its encoder was a function, give that again."""
+    return storage.load(TextClassifier(encoder), path)

@@ -1,0 +1,96 @@
+"""A method is a name for a scikit-learn estimator that takes texts. All are asked in one way."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline, make_pipeline
+
+from ppkit.app.calibration import for_each_class
+from ppkit.app.classifier import TextClassifier
+from ppkit.app.views import ViewVectorizer
+from ppkit.base import Matrix
+from ppkit.experiments.libsvm import Libsvm
+from ppkit.experiments.pipelines import default_map, field_classifier, linear_svm, on_terms
+from ppkit.mkl.estimator import GMKLClassifier
+from ppkit.pursuit.tree import PursuitTree
+from ppkit.text.documents import Documents
+from ppkit.text.fields import FieldVectorizer
+
+DEFAULT = "gmkl-views"
+METHODS: dict[str, Callable[[int], BaseEstimator]] = {  # each takes the seed
+    DEFAULT: lambda seed: TextClassifier(random_state=seed),
+    "pursuit-tree": lambda seed: make_pipeline(
+        ViewVectorizer(lean=True), PursuitTree(random_state=seed, class_weight="balanced")
+    ),
+    "pursuit": default_map,
+    "gmkl": lambda _: on_terms(GMKLClassifier(class_weight="balanced")),
+    "gmkl-uniform": lambda _: on_terms(GMKLClassifier(weights="uniform", class_weight="balanced")),
+    "gmkl-fields": lambda _: field_classifier(),
+    "linear-svm": linear_svm,
+}
+Methods: TypeAlias = str | Sequence[str] | Mapping[str, str | BaseEstimator]
+
+
+def estimators(methods: Methods, seed: int = 0) -> dict[str, BaseEstimator]:
+    """{name: estimator}, from names or from a mapping to estimators or names."""
+    names = [methods] if isinstance(methods, str) else methods
+    given = methods if isinstance(methods, Mapping) else {str(name): name for name in names}
+    unknown = [m for m in given.values() if not (hasattr(m, "fit") or m in list(METHODS))]
+    if unknown or not given:
+        raise ValueError(
+            f"methods must be among {', '.join(METHODS)}, or {{name: estimator}}; got {unknown}"
+        )
+    return {name: METHODS[m](seed) if isinstance(m, str) else m for name, m in given.items()}
+
+
+def ask(model: BaseEstimator, documents: Documents) -> pd.DataFrame:
+    """For each document: `label`, `score`, `probability`, `runner_up`, and if anything was `known`.
+
+    The score is the best class's lead over the next. What a model cannot tell is left empty.
+    """
+    X, known = documents, np.ones(len(documents), bool)
+    if isinstance(model, Pipeline) and len(model) > 1:  # transform once, for all the questions
+        X = model[0].transform(X)
+        known &= _has_terms(X, model[0])
+        X, model = X if len(model) == 2 else model[1:-1].transform(X), model[-1]
+    if isinstance(model, TextClassifier):
+        scores, known = model.decide(X)
+        labels = np.where(known, model.classes_[scores.argmax(axis=1)].astype(str), "")
+        chances = model.probabilities(scores, known)
+    else:
+        labels, scores, chances = _question(model, X)
+
+    answers = pd.DataFrame({"label": labels, "score": np.nan, "probability": chances.max(axis=1)})
+    answers["runner_up"], answers["known"] = "", known
+    if scores.shape[1] == len(getattr(model, "classes_", ())):
+        own = labels[:, None] == (classes := model.classes_.astype(str))
+        rivals = np.where(own, -np.inf, scores)
+        against = 0 if isinstance(model, Libsvm) else rivals.max(axis=1)  # its scores are leads
+        answers["score"] = np.where(own, scores, 0).sum(axis=1) - against
+        answers["runner_up"] = classes[rivals.argmax(axis=1)]
+    answers.loc[labels == "", ["score", "probability", "runner_up"]] = np.nan, np.nan, ""
+    return answers
+
+
+def _question(model: BaseEstimator, X: Matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Any classifier's labels, scores and chances; one column of NaN for what it lacks."""
+    labels = np.asarray(model.predict(X)).astype(str)
+    scores = chances = np.full((len(labels), 1), np.nan)
+    if hasattr(model, "predict_proba") and not isinstance(model, PursuitTree):  # it is too sure
+        scores = chances = np.asarray(model.predict_proba(X))
+    if hasattr(model, "decision_function"):
+        scores = for_each_class(np.reshape(model.decision_function(X), (len(labels), -1)))
+    return labels, scores, chances
+
+
+def _has_terms(X: sparse.csr_matrix, vectorizer: BaseEstimator) -> np.ndarray:
+    if isinstance(vectorizer, ViewVectorizer):
+        return X @ np.concatenate([vectorizer.telling(view) for view in vectorizer.views_]) > 0
+    terms = X["text"] if isinstance(vectorizer, FieldVectorizer) else X
+    if sparse.issparse(terms):
+        return sparse.csr_matrix(terms).getnnz(axis=1) > 0
+    return np.array(True)

@@ -1,0 +1,97 @@
+"""Labels for new documents."""
+
+import os
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, clone
+
+from ppkit.app.classifier import TextClassifier, load_model
+from ppkit.app.encoder import Encoder
+from ppkit.app.methods import DEFAULT, ask, estimators
+from ppkit.app.storage import is_model_file
+from ppkit.corpus import A_LIST, Corpus, Source, load_corpus, load_documents
+from ppkit.text.documents import Documents
+
+UNSURE = "below the threshold"
+
+
+def classify(
+    train: Source | TextClassifier,
+    new: Source,
+    method: str | BaseEstimator | None = None,
+    *,
+    threshold: float | None = None,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """One row for each row or document of `new`, in order, followed by its own columns.
+
+    `train` is labelled documents, a fitted `TextClassifier` or its file. `method` is a name or an
+    estimator; "gmkl-views" by default. A label less probable than `threshold` is withheld.
+    """
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise ValueError(f"the threshold is a probability, from 0 to 1, not {threshold}")
+    known = read_training(train)
+    new = load_documents(new, prefer=text_columns(known))
+    name = method if isinstance(method, str) else type(method).__name__
+    name = DEFAULT if isinstance(method, TextClassifier | None) else name
+    if not isinstance(known, Corpus):
+        if name != DEFAULT:
+            raise ValueError(f"a kept model is always {DEFAULT}, so the method cannot be {name}")
+        model = known
+    else:
+        model = clone(estimators({name: DEFAULT if method is None else method}, seed)[name])
+        if threshold and isinstance(method, str) and name != DEFAULT:
+            raise ValueError(f"a threshold needs probabilities, which {name} lacks; use {DEFAULT}")
+        shared = {field: texts for field, texts in known.fields.items() if field in new.fields}
+        model.fit(Documents({"text": known.texts} | shared), known.require_classes())
+    return label_table(new, ask(model, Documents.of(new)), name, threshold or 0)
+
+
+def read_training(
+    train: Source | TextClassifier, encoder: Encoder | None = None, **reading: Any
+) -> Corpus | TextClassifier:
+    """A model, if this is one or its file; else labelled documents."""
+    is_path = isinstance(train, str | os.PathLike)
+    if is_path and (is_model_file(str(train)) or str(train).endswith(".ppkit")):
+        if reading.get("label") or reading.get("classes"):
+            raise ValueError("--label and --classes are for training, and this model is trained")
+        return load_model(str(train), encoder)
+    return train if isinstance(train, TextClassifier) else load_corpus(train, **reading)
+
+
+def text_columns(train: Corpus | TextClassifier) -> list[str]:
+    """The columns that were text in training. If new documents have them, they are their text."""
+    return train.text_columns_ if isinstance(train, TextClassifier) else train.text_columns
+
+
+def label_table(
+    new: Corpus, answers: pd.DataFrame, method: str, threshold: float = 0
+) -> pd.DataFrame:
+    own = pd.DataFrame() if new.columns is None else new.columns.reset_index(drop=True)
+    if threshold and answers["probability"][answers["label"] != ""].isna().any():
+        raise ValueError(f"a threshold needs probabilities, which {method} lacks")
+    unsure = answers["probability"] < threshold
+    note = np.where(unsure, UNSURE + " (" + answers["label"] + ")", "")
+    note = np.where(answers["known"], note, "no known term")
+    note = np.where([bool(text) for text in new.texts], note, "empty document")
+    if len(own) and new.name != A_LIST:
+        note = np.where(own.map(str.strip).ne("").any(axis=1), note, "blank row")
+    judged = unsure | (note == "")
+    table = pd.DataFrame(
+        {
+            "id": new.ids,
+            "label": answers["label"].where(note == "", ""),
+            "score": answers["score"].where(judged),
+            "method": method,
+            "note": note,
+            "probability": answers["probability"].where(judged),
+            "runner_up": answers["runner_up"].where(judged, ""),
+        }
+    )
+    for name, cells in own.items():
+        while str(name).strip().casefold() in table.columns.str.strip().str.casefold():
+            name = f"new_{name}"
+        table[name] = cells
+    return table

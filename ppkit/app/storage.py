@@ -1,0 +1,125 @@
+"""The model file: a zip of one JSON record and NumPy arrays. Nothing in it is code."""
+
+import io
+import json
+import os
+import zipfile
+from pathlib import Path
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from ppkit.app.pieces import PIECES
+from ppkit.app.views import ViewVectorizer
+from ppkit.corpus.archives import DAMAGE
+from ppkit.corpus.limits import check_limit
+from ppkit.outputs import write_files
+from ppkit.text.fields import View
+from ppkit.text.weights import Vocabulary
+
+FORMAT = 1
+_RECORD = "ppkit-model.json"
+_BROKEN = (*DAMAGE, ValueError, LookupError, TypeError, AttributeError, RuntimeError, OSError)
+
+
+def is_model_file(path: str | os.PathLike) -> bool:
+    """By its first member's name, so that a file cut short is still known for one."""
+    if not os.path.isfile(path := os.path.expanduser(path)):
+        return False
+    with open(path, "rb") as file:
+        return file.read(30 + len(_RECORD))[30:] == _RECORD.encode()
+
+
+def check_target(path: Path) -> None:
+    replaceable = path.is_file() and (is_model_file(path) or not path.stat().st_size)
+    if os.path.lexists(path) and not replaceable:
+        raise ValueError(f"{path} exists and is not a model file; give another name")
+
+
+def save(model: BaseEstimator, settings: dict, path: str | os.PathLike) -> None:
+    check_target(path := Path(path).expanduser())
+    views, vocabularies = model.vectorizer_.views_, model.vectorizer_.vocabularies_
+    kinds = {pieces: kind for kind, pieces in PIECES.items()}
+    if isinstance(settings["class_weight"], dict):
+        settings["class_weight"] = list(settings["class_weight"].items())
+    record = {
+        "format": FORMAT,
+        "settings": settings | {"encoder": True if callable(model.encoder) else model.encoder},
+        "classes": model.classes_.tolist(),
+        "text_columns": model.text_columns_,
+        "views": {name: [kinds[view.pieces], view.field] for name, view in views.items()},
+        "view_weights": model.view_weights_,
+        "sharpness": model.sharpness_,
+        "terms": {},
+    }
+    arrays = {"intercept": model.intercept_}
+    for number, name in enumerate(model.view_weights_):
+        arrays[f"coef{number}"] = model.coef_[name]
+        if name not in vocabularies:
+            arrays["centre"] = model.centre_
+            continue
+        arrays[f"idf{number}"] = vocabularies[name].idf
+        if (keys := vocabularies[name].keys).dtype == object:
+            record["terms"][name] = keys.tolist()
+        else:
+            arrays[f"keys{number}"] = keys
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_RECORD), json.dumps(record, default=np.generic.item))
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+    write_files(path.parent, {path.name: content.getvalue()})
+
+
+def load(model: BaseEstimator, path: str | os.PathLike) -> BaseEstimator:
+    """Fill an empty model, whose encoder is the one that the caller gave."""
+    with Path(path).expanduser().open("rb") as file:
+        try:
+            archive = zipfile.ZipFile(file)
+            check_limit(path, sum(m.file_size for m in archive.infolist()), "bytes in a model")
+            record = json.loads(archive.read(_RECORD))
+            if not (newer := record["format"] > FORMAT):
+                _fill(model, record, archive)
+        except _BROKEN as error:
+            raise ValueError(f"{path} is damaged, or not a ppkit model file") from error
+    if newer:
+        raise ValueError(
+            f"{path} is in format {record['format']}, from a newer ppkit; this one reads "
+            f"format {FORMAT}. Upgrade ppkit"
+        )
+    if model.encoder is True:
+        raise ValueError(f"{path} was trained with a function as its encoder; pass it as encoder=")
+    return model
+
+
+def _fill(model: BaseEstimator, record: dict, archive: zipfile.ZipFile) -> None:
+    def array(name: str) -> np.ndarray:
+        return np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
+
+    settings = record["settings"]
+    if isinstance(settings["class_weight"], list):
+        settings["class_weight"] = dict(settings["class_weight"])
+    if settings["encoder"] and model.encoder:
+        settings["encoder"] = model.encoder
+    model.set_params(**settings)
+    model.classes_, model.text_columns_ = np.array(record["classes"]), record["text_columns"]
+    model.view_weights_, model.sharpness_ = record["view_weights"], float(record["sharpness"])
+    model.intercept_, model.coef_ = array("intercept"), {}
+    model.vectorizer_ = views = ViewVectorizer(model.views)
+    views.views_ = {
+        name: View(PIECES[kind], field) for name, (kind, field) in record["views"].items()
+    }
+    views.vocabularies_ = {}
+    for number, name in enumerate(model.view_weights_):
+        model.coef_[name] = coef = array(f"coef{number}")
+        if name in views.views_:
+            terms = record["terms"].get(name)
+            keys = array(f"keys{number}") if terms is None else np.array(terms, dtype=object)
+            views.vocabularies_[name] = Vocabulary(keys, array(f"idf{number}"), "smooth")
+            rows = {len(keys), len(views.vocabularies_[name].idf)}
+        else:
+            model.centre_ = array("centre")
+            rows = {len(model.centre_)}
+        svms = 1 if len(model.classes_) == 2 else len(model.classes_)
+        if rows != {len(coef)} or {svms} != {coef.shape[1], len(model.intercept_)}:
+            raise ValueError("the arrays do not fit each other")

@@ -1,0 +1,61 @@
+"""Views: several descriptions of one text, each of which gets its own kernel."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from ppkit.app.pieces import PIECES
+from ppkit.fast.hashing import is_telling
+from ppkit.text.documents import OPENING, Documents, Texts
+from ppkit.text.fields import BlockVectorizer, View, side_by_side
+from ppkit.text.terms import Counts
+from ppkit.text.weights import Vocabulary
+
+MEANING = "meaning"  # the encoder's view
+_FEW = 100  # with fewer documents, even a run of characters that only one holds is kept
+
+
+@dataclass(repr=False, eq=False)
+class ViewVectorizer(BlockVectorizer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Texts or fields → their views side by side, each in rows of unit length.
+
+    The views are the papers' "terms"; "words" and their pairs; runs of "characters"; the terms of
+    each field; and, for long texts, the words of the "opening". `views` chooses among them.
+    With `lean`, long texts get no words or characters, which are slow and add little to a map.
+    """
+
+    views: list[str] | None = None
+    lean: bool = False
+
+    def offered(self, documents: Documents) -> dict[str, View]:
+        views = {name: View(pieces) for name, pieces in PIECES.items()}
+        for field in documents.fields:
+            if field != "text":
+                name = f"{field} field" if field in (*PIECES, MEANING) else field
+                views[name] = View(PIECES["terms"], field)
+        sizes = [len(text[:1000].encode(errors="ignore")) for text in documents[:1000]]
+        if np.median(sizes or 0) > 8 * OPENING or "opening" in (self.views or ()):
+            views["opening"] = View(PIECES["words"], "opening")
+            if self.lean:
+                del views["words"], views["characters"]
+        if self.views is None:
+            return views
+        if set(self.views) - set(views):
+            raise ValueError(f"views must be among {', '.join(views)}; got {self.views!r}")
+        return {name: views[name] for name in self.views}
+
+    def vocabulary(self, view: View, counts: Counts) -> Vocabulary:
+        many_runs = view.pieces == PIECES["characters"] and counts.matrix.shape[0] >= _FEW
+        return Vocabulary.of(counts, "smooth", 2 if many_runs else 1, np.float32)
+
+    def fit_transform(self, X: Texts, y: object = None) -> sparse.csr_matrix:
+        return side_by_side(self.fit_blocks(X))
+
+    def transform(self, X: Texts) -> sparse.csr_matrix:
+        return side_by_side(self.blocks(X))
+
+    def telling(self, view: str) -> np.ndarray:
+        """1 for each of a view's pieces that is enough to go on: not a comma, nor a few letters."""
+        keys = self.vocabularies_[view].keys
+        return np.float32(np.ones(len(keys)) if keys.dtype == object else is_telling(keys))  # type: ignore[return-value]

@@ -1,0 +1,14 @@
+"""A refusal that an option of the reader can settle. Each interface words it its own way."""
+
+
+class OptionError(ValueError):
+    def __init__(self, problem: str, *options: str):
+        super().__init__(problem, *options)
+        self.problem, self.options = problem, options
+
+    def worded(self, way: str) -> str:
+        """The message, with each option's name put into `way`, such as "the {} box"."""
+        return f"{self.problem}. Choose with {' and '.join(map(way.format, self.options))}"
+
+    def __str__(self) -> str:
+        return self.worded("the {0} option (--{0}, or {0}= in Python)")

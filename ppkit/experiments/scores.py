@@ -1,0 +1,51 @@
+"""F1 values, their means, and intervals for paired differences."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import stats
+from sklearn.metrics import f1_score, precision_recall_fscore_support
+
+
+def f1_scores(truth: ArrayLike, predicted: ArrayLike) -> dict[str, float]:
+    """A document with no label is a mistake, and not a class."""
+    truth, predicted = np.asarray(truth, str), np.asarray(predicted, str)
+    classes = np.setdiff1d(np.union1d(truth, predicted), [""])
+    macro = f1_score(truth, predicted, labels=classes, average="macro", zero_division=0)
+    return {"macro_f1": float(macro), "micro_f1": float(np.mean(truth == predicted))}
+
+
+def summarise(scores: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """Means over folds, with the standard deviations of the two F1 values."""
+    return scores.groupby(by, sort=False, as_index=False).agg(
+        macro_f1=("macro_f1", "mean"),
+        micro_f1=("micro_f1", "mean"),
+        macro_sd=("macro_f1", "std"),
+        micro_sd=("micro_f1", "std"),
+        seconds=("seconds", "mean"),
+    )
+
+
+def per_class(truth: ArrayLike, predicted: ArrayLike, classes: np.ndarray) -> pd.DataFrame:
+    values = precision_recall_fscore_support(truth, predicted, labels=classes, zero_division=0)
+    columns = ("precision", "recall", "f1", "held_out")
+    return pd.DataFrame({"class": classes, **dict(zip(columns, values, strict=True))})
+
+
+def interval(differences: np.ndarray, overlap: float = 0) -> dict[str, float]:
+    """The mean `effect`, and its 95% interval from `low` to `high`.
+
+    Where training sets overlap, Nadeau and Bengio widen it by held-out over training documents.
+    """
+    n, mean = len(differences), np.mean(differences)
+    if n < 2:
+        return {"effect": mean, "low": np.nan, "high": np.nan}
+    margin = stats.t.ppf(0.975, n - 1) * np.sqrt((1 / n + overlap) * np.var(differences, ddof=1))
+    return {"effect": mean, "low": mean - margin, "high": mean + margin}
+
+
+def holm(p_values: np.ndarray) -> np.ndarray:
+    """p-values corrected for their number."""
+    order, corrected = np.argsort(p_values), np.empty(len(p_values))
+    corrected[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return corrected.clip(max=1)

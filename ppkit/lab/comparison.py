@@ -1,0 +1,92 @@
+"""`compare_searches`: a race's results as a ranking, tests and plots."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from scipy import stats
+
+from ppkit.corpus import Source
+from ppkit.experiments.races import run_races
+from ppkit.experiments.runner import Runner
+from ppkit.experiments.scores import holm, interval
+from ppkit.lab import races
+from ppkit.pursuit.estimator import ProjectionPursuit
+
+
+@dataclass(repr=False)
+class Comparison:
+    runs: pd.DataFrame  # for each name and seed
+    curves: pd.DataFrame  # the index and share of each run, as its evaluations mount
+    models: dict[str, ProjectionPursuit]  # as they were given, without the controls
+
+    @property
+    def measure(self) -> str:
+        """The share of the optimum where that is known for all, else the held-out score."""
+        return "share" if self.runs["share"].notna().all() else "macro_f1"
+
+    @property
+    def ranking(self) -> pd.DataFrame:
+        """Means and spreads over the seeds, the best first."""
+        ranks = self.runs.groupby("seed")[self.measure].rank(ascending=False)
+        groups = self.runs.assign(rank=ranks).groupby("name", as_index=False, sort=False)
+        table = groups.agg(
+            share=("share", "mean"),
+            share_sd=("share", "std"),
+            macro_f1=("macro_f1", "mean"),
+            macro_sd=("macro_f1", "std"),
+            mean_rank=("rank", "mean"),
+            evaluations=("evaluations", "max"),
+        )
+        return table.sort_values(self.measure, ascending=False, kind="stable", ignore_index=True)
+
+    @property
+    def tests(self) -> pd.DataFrame:
+        """For each measure: Friedman's test of all; Wilcoxon's of each pair, corrected by Holm."""
+        rows, names = [], list(self.ranking["name"])
+        for measure in dict.fromkeys([self.measure, "macro_f1"]):
+            values = self.runs.pivot(index="seed", columns="name", values=measure)[names].dropna()
+            if len(names) > 2 and len(values):
+                p = stats.friedmanchisquare(*values.to_numpy().T).pvalue
+                rows.append({"measure": measure, "test": "Friedman", "p": p, "p_holm": p})
+            pairs = {(a, b): values[a] - values[b] for a, b in combinations(names, 2)}
+            ps = np.array([stats.wilcoxon(d).pvalue if d.any() else 1 for d in pairs.values()])
+            for (first, second), p, corrected in zip(pairs, ps, holm(ps), strict=True):
+                row = {"measure": measure, "test": "Wilcoxon", "first": first, "second": second}
+                rows.append(row | interval(pairs[first, second]) | {"p": p, "p_holm": corrected})
+        columns = ["measure", "test", "first", "second", "effect", "low", "high", "p", "p_holm"]
+        return pd.DataFrame(rows, columns=columns)
+
+    def plot(self, *settings: str, measure: str | None = None, ax: Axes | None = None) -> Axes:
+        """Convergence bands; or, against one or two settings, a curve or a heat map."""
+        if not settings:
+            return races.plot_bands(self.curves, ax)
+        given = [model.get_params() for model in self.models.values()]
+        grid = pd.DataFrame(given, list(self.models), dtype=object)[list(settings)]
+        return races.plot_sweep(self.runs, grid, measure or self.measure, ax)
+
+    def __repr__(self) -> str:
+        return self.ranking.round(3).to_string(index=False)
+
+    def _repr_html_(self) -> str:
+        return self.ranking.round(3).to_html(index=False)
+
+
+def compare_searches(
+    corpus: Source,
+    searches: Mapping[str, ProjectionPursuit],
+    *,
+    seeds: int | Sequence[int] = 10,
+    evaluations: int | None = None,
+    runner: Runner | None = None,
+) -> Comparison:
+    """Run each search once for each seed. A seed picks one of five folds, and the search's numbers.
+
+    Each gets the same number of `evaluations`: by default, the smallest of their own budgets.
+    Random search joins them, once for each distinct problem.
+    """
+    runs, curves = run_races(corpus, searches, seeds, evaluations, runner)
+    return Comparison(runs, curves, dict(searches))

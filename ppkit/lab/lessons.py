@@ -1,0 +1,45 @@
+"""Small helpers for the lessons: their look, stored results, and the exercises' checks."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from IPython import get_ipython
+from numpy.typing import ArrayLike
+
+from ppkit.lab.style import use_style
+
+
+def setup() -> None:
+    """Inline figures in ppkit's style, and tables in which `$` is no mathematics."""
+    if shell := get_ipython():
+        shell.run_line_magic("matplotlib", "inline")
+    use_style()
+    pd.set_option("display.html.use_mathjax", False, "display.precision", 3)
+    pd.set_option("display.max_colwidth", 90, "display.width", 200, "display.max_columns", 30)
+
+
+def about(value: float) -> str:
+    """A score whose last digits differ between machines, as a swarm's do."""
+    return f"≈{value:.3f}"
+
+
+def stored(path: str) -> pd.DataFrame:
+    """A table under a checkout's data/results/, announced with the command that made it."""
+    file = Path("../data/results", path)
+    record = json.loads((file.parent / "run.json").read_text(encoding="utf-8"))
+    print(f"Stored result of: {record['command'].partition(' --out')[0]}")
+    return pd.read_csv(file)
+
+
+def check(answer: ArrayLike, expected: ArrayLike, tolerance: float = 1e-6) -> None:
+    """Tell a student whether an exercise's answer is right, without giving it away."""
+    if answer is None or answer is ...:
+        print("Not done yet.")
+    elif np.shape(answer) != np.shape(expected):
+        print(f"Not right yet: expected the shape {np.shape(expected)}, not {np.shape(answer)}.")
+    elif {np.asarray(answer).dtype.kind, np.asarray(expected).dtype.kind} & set("UO"):
+        print("Right." if np.array_equal(answer, expected) else "Not right yet.")
+    else:
+        print("Right." if np.allclose(answer, expected, 0, tolerance) else "Not right yet.")

@@ -1,0 +1,113 @@
+"""A watched search, kept small enough to replay; and what can truly be said of it."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+from sklearn.preprocessing import StandardScaler
+
+from ppkit.experiments.dataset import Fold
+from ppkit.experiments.libsvm import Libsvm
+from ppkit.experiments.trial import trial
+from ppkit.lab.widgets import describe_chaos
+from ppkit.pursuit.estimator import ProjectionPursuit
+from ppkit.pursuit.linear import unit_rows
+from ppkit.swarms import Generation
+
+# Each scene changes the defaults, and says what to watch.
+SCENES: dict[str, tuple[dict, str]] = {
+    "Too little inertia": ({"inertia": 0.1}, "Watch the particles rush to their leader and stop."),
+    "Too much": ({"inertia": 1.1}, "Watch the particles overshoot for ever, and never gather."),
+    "No memory": ({"c1": 0}, "With no pull to their own bests, watch the particles bunch early."),
+    "No leader": ({"c2": 0}, "Each particle starts on its own best, so watch nothing move."),
+    "Chaos off": (
+        {"chaos_a": 0},
+        "The chaotic map is dead and each pull is fixed: watch the curve stall.",
+    ),
+    "As printed": (
+        {"search": "mocpso", "space": "box", "from_archive": True, "n_generations": 500},
+        "The paper's settings: watch the particles drift one way, and the map stay a blur.",
+    ),
+}
+_TOGETHER, _SCATTERED = 3, 25  # degrees between the particles and the answer, on average
+_NEAR = 0.85  # of the optimum
+
+
+class Recording:
+    def __init__(self, settings: dict, fold: Fold):
+        self.settings, self.fold = settings, fold
+        self.run = ProjectionPursuit(**settings).begin(fold.X, fold.y)
+        self.summit, swarm = self.run.summit(), self.run.swarm
+        self.generations: list[Generation] = []
+        self.fronts: list[np.ndarray] = []
+        self.shadows: list[np.ndarray] = []  # each particle, along the goal and across it
+        self.spreads: list[float] = []
+        self._scores: dict[int, float] = {}
+        shape = swarm.n_directions, swarm.space.size
+        self._goal = self.summit.best if self.summit else unit_rows(np.ones(shape))
+        across = np.random.default_rng(0).standard_normal(shape)
+        self._across = unit_rows(across - np.vecdot(across, self._goal)[:, None] * self._goal)
+
+    def record(self) -> Iterator[float]:
+        """Yield the share done. Whole swarms and archives are not kept: they take gigabytes."""
+        space = self.run.swarm.space
+        for state in self.run:
+            positions = space.align(state.positions, self._goal[None])
+            shadows = np.einsum("pkm,akm->pa", positions, [self._goal, self._across])
+            self.shadows.append(shadows / len(self._goal))
+            best = space.align(state.best[None], state.positions)
+            cosines = np.vecdot(unit_rows(best), unit_rows(state.positions)).clip(-1, 1)
+            self.spreads.append(np.degrees(np.arccos(cosines)).mean())
+            if archive := state.archive:
+                self.fronts.append(archive.objectives)
+                top = np.argsort(-archive.scores, kind="stable")[:3]
+                members = tuple(archive.positions[i] for i in top)
+                archive = archive._replace(positions=members, scores=archive.scores[top])
+            self.generations.append(state._replace(positions=state.best[None], archive=archive))
+            yield len(self.generations) / self.run.swarm.n_generations
+
+    @cached_property
+    def history(self) -> np.ndarray:
+        """The answer's index, as a share of the optimum where that is known."""
+        optimum = self.summit.score if self.summit else 1
+        return np.array([state.score for state in self.generations]) / optimum
+
+    def points(self, generation: int) -> tuple[np.ndarray, np.ndarray]:
+        """The training and the held-out documents on that generation's map."""
+        components = self.run.components(self.generations[generation - 1])
+        known, new = self.fold.X @ components.T, self.fold.X_new @ components.T
+        scaler = StandardScaler().set_output(transform="default").fit(known)
+        return scaler.transform(known), scaler.transform(new)
+
+    def comparable(self, other: "Recording") -> bool:
+        return all(self.settings[key] == other.settings[key] for key in ("index", "space"))
+
+    def macro_f1(self, generation: int) -> float:
+        if generation not in self._scores:
+            known, new = self.points(generation)
+            on_map = self.fold._replace(X=known, X_new=new)
+            self._scores[generation] = trial(Libsvm(), on_map).scores["macro_f1"]
+        return self._scores[generation]
+
+    @cached_property
+    def hints(self) -> list[str]:
+        return list(self._hints())
+
+    def _hints(self) -> Iterator[str]:
+        """What the whole run shows. Each is measured, and none foretold from the settings."""
+        settings, history, spread = self.settings, self.history, np.mean(self.spreads[-10:])
+        if len(history) > 1 and np.allclose(self.shadows[0], self.shadows[-1], atol=1e-6):
+            yield "No particle ever moves."
+        elif self.summit and history[-1] < _NEAR and not self.fronts:
+            if spread < _TOGETHER:
+                yield f"The swarm collapses to a point, at {history[-1]:.0%} of the optimum."
+            elif spread > _SCATTERED:
+                yield f"The particles stay scattered, {spread:.0f}° from the best one at the end."
+        if len(history) > 1 and history.max() <= history[0] * (1 + 1e-9):
+            yield "No generation betters the first."
+        if "chaos_a" in settings:
+            verdict = describe_chaos(settings["chaos_v"], settings["chaos_a"], settings["chaos_r"])
+            if verdict != "chaotic":
+                yield f"With these constants the rule is {verdict}."
+        if settings["n_components"] == 3:
+            yield "The map shows two of the three axes; the score uses all."

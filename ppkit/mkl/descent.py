@@ -1,0 +1,48 @@
+"""The kit's descent, hurried: a hint for its first step, and a metric that learns the curvature."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from ppkit.gmkl import Step, descend, size_metric
+
+
+def hurried_descent(step: Step, tol: float, hint: np.ndarray | None = None) -> Iterator[Step]:
+    """`hint` is another SVM's θ. Where the learnt metric misleads, the descent starts afresh."""
+    yield step
+    if hint is not None and step.solved and step.gap > tol:
+        trial = step.moved_to(hint)
+        if trial.solved and trial.bound < step.bound:
+            step = trial
+            yield step
+    start = None
+    while step is not start:
+        start = step
+        for step in islice(descend(start, tol, _Curvature()), 1, None):
+            yield step
+
+
+class _Curvature:
+    """BFGS: a metric that starts from the kernels' sizes, and learns from each step."""
+
+    _last: Step | None = None
+
+    def __call__(self, step: Step) -> np.ndarray:
+        if self._last is None:
+            self._metric = size_metric(step)
+        else:
+            moved, turned = step.theta - self._last.theta, step.gradient - self._last.gradient
+            self._metric = _bfgs(self._metric, moved, turned)
+        self._last = step
+        return self._metric
+
+
+def _bfgs(metric: np.ndarray, moved: np.ndarray, turned: np.ndarray) -> np.ndarray:
+    """The metric after a step, first shrunk if the bound bent less than it foretold."""
+    bend, foretold = moved @ turned, moved @ metric @ moved
+    if bend <= 0:
+        return metric / 10
+    pushed = metric @ moved
+    rest = (metric - np.outer(pushed, pushed) / foretold) * min(1, bend / foretold)
+    return rest + np.outer(turned, turned) / bend

@@ -1,1 +1,0 @@
-"""Estimators that take texts: the named methods, and the text classifier with its file."""

@@ -1,1 +1,0 @@
-"""Cross-validation, the papers' experiments, and the published numbers."""
