@@ -51,7 +51,10 @@ def lyapunov(v: float = V, a: float = A, r: float = R) -> float:
 
 
 def chaotic_stream(rng: np.random.Generator, v: float = V, a: float = A, r: float = R) -> Stream:
-    """Values of x, from orbits with random starts: the CM₁ and CM₂ of eq. 3."""
+    """A function of (rows, columns) that gives fresh values of x: the CM₁ and CM₂ of eq. 3.
+
+    For speed, a thousand orbits with random starts take each `step` side by side.
+    """
     constants = _constants(v, a, r)
     x, y = rng.random(ORBITS), rng.random(ORBITS)
     return warmed_up(lambda out: _fill(out, x, y, constants))

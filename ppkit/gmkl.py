@@ -1,13 +1,17 @@
 """Paper 2's method (§2.1): mix kernels with the weights θ that minimise the radius–margin bound.
 
     >>> telling, noise = np.array([0.0, 1, 2, 5, 6, 7]), np.array([9.0, -7, 1, 8, -9, 2])
-    >>> mixture = Mixture([Kernel(np.outer(x, x)) for x in (telling, noise)], C=10)
+    >>> mixture = Mixture([np.outer(x, x) for x in (telling, noise)], C=10)
     >>> signs = np.array([-1.0, -1, -1, 1, 1, 1])
     >>> *_, last = descend(Step(mixture, signs, mixture.uniform))
     >>> last.theta.round(1)
     array([1., 0.])
 
-Both duals have the form "maximise 2tᵀu − uᵀKu", so one solver serves them. Notebook 08 explains it.
+A new point's score is Σ θₘKₘ(new, training) @ last.margin.u + last.margin.offset.
+
+Notebook 08 explains it, with the same duals and slopes. Its descent takes steps of a fixed size;
+the one here is the paper's, which projects on the allowed weights and searches for each length.
+Both duals have the form "maximise 2tᵀu − uᵀKu", so one solver serves them.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -72,16 +76,16 @@ class Kernel:
 
 
 class Mixture:
-    """K = Σ θₘKₘ + I / C. A hard margin on it is a soft margin with a squared hinge.
+    """K = Σ θₘKₘ + I / C. The last term lets a few points stand inside the margin.
 
     C is a number, or one for each document.
     """
 
-    def __init__(self, kernels: Sequence[Kernel], C: float | np.ndarray):
-        self.kernels = kernels
-        self.diagonals = np.vstack([kernel.diagonals() for kernel in kernels])
+    def __init__(self, kernels: Sequence[Kernel | np.ndarray], C: float | np.ndarray):
+        self.kernels = [k if isinstance(k, Kernel) else Kernel(k) for k in kernels]
+        self.diagonals = np.vstack([kernel.diagonals() for kernel in self.kernels])
         self.uniform = np.full(len(self.diagonals), 1 / len(self.diagonals))
-        self.matrix = KernelSum(kernels, diagonal=1 / C)  # matrix(θ) is K, until the next call
+        self.matrix = KernelSum(self.kernels, diagonal=1 / C)  # matrix(θ) is K, until the next call
         self._balls: dict[bytes, Solution] = {}
 
     def ball(self, theta: np.ndarray, start: Solution | None = None) -> Solution:
@@ -107,6 +111,11 @@ class Step:
     def __init__(
         self, mixture: Mixture, signs: np.ndarray, theta: np.ndarray, before: "Step | None" = None
     ):
+        theta, signs = np.asarray(theta, float), np.asarray(signs, float)
+        if not before and (set(signs) != {-1, 1} or len(signs) != mixture.diagonals.shape[1]):
+            raise ValueError("signs must hold −1 or +1 for each document, and both must occur")
+        if not before and (theta.min() < 0 or abs(theta.sum() - 1) > 1e-6):
+            raise ValueError("the weights θ must not be negative, and must add up to 1")
         self.mixture, self.signs, self.theta = mixture, signs, theta
         self.margin = widest_margin(mixture.matrix(theta), signs, before.margin if before else None)
         self.ball = mixture.ball(theta, before.ball if before else None)
@@ -188,13 +197,13 @@ def line_search(step: Step, goal: np.ndarray) -> Step | None:
 def descend(
     step: Step, tol: float = TOLERANCE, metric: Callable[[Step], np.ndarray] = size_metric
 ) -> Iterator[Step]:
-    """Projected gradient descent, θ ← θ + γD. It yields each step, from the one that is given."""
+    """Projected gradient descent, θ ← θ + length · D. It yields each step, the given one first."""
     while True:
         yield step
         if not step.solved or step.gap <= tol:  # 1. the gradient: is this a minimum?
             return
         goal = project_on_simplex(step, metric(step), tol)  # 2. the direction, D = goal − θ
-        better = line_search(step, goal)  # 3. the length γ
+        better = line_search(step, goal)  # 3. the length
         if better is None:
             return
         step = better  # 4. the update

@@ -1,11 +1,12 @@
 """What makes a projection good (paper 1, eq. 4–7): far class centres, and tight classes.
 
-    >>> shadows, codes = np.array([[0.0], [2], [7], [9]]), np.array([0, 0, 1, 1])
+    >>> shadows, codes = np.array([0.0, 2, 7, 9]), np.array([0, 0, 1, 1])
     >>> distance(Moments.of(shadows, codes)).round(3)
     array([2.475])
 
 Each index scores a whole swarm at once. There are p particles, each with k directions, and n
 documents in g classes; a document's *code* is the number of its class. Notebook 03 explains it.
+Its other indices, such as `pairwise`, are not the paper's, and are in pursuit/indices.py.
 """
 
 from collections.abc import Callable
@@ -27,8 +28,9 @@ class Moments(NamedTuple):
     @classmethod
     def of(cls, points: np.ndarray, codes: np.ndarray) -> "Moments":
         """For a swarm of one particle, whose projected documents these are."""
-        centres, within = scatter(points, codes)
-        return cls(centres[None], within[None], np.bincount(codes), lambda _: points)
+        points = points.reshape(len(codes), -1)
+        centres, W = scatter(points, codes)
+        return cls(centres[None], W[None], np.bincount(codes), lambda _: points)
 
 
 Index = Callable[[Moments], np.ndarray]  # a score for each particle, to be maximised

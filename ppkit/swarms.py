@@ -1,10 +1,13 @@
 """Paper 1's searches: PSO, CPSO, MOPSO and MOCPSO (eq. 3, §3.2), in its own space (§3.3).
 
     >>> from itertools import islice
-    >>> X, codes = np.array([[0, 1], [0.1, 5], [1, 2], [0.9, 4]]), np.array([0, 0, 1, 1])
-    >>> first, *_, last = islice(mocpso(Swarm(Box(X, codes), seed=0)), 500)
-    >>> last.score >= first.score
-    True
+    >>> X, y = np.array([[0, 1], [0.1, 5], [1, 2], [0.9, 4]]), ["a", "a", "b", "b"]
+    >>> generations = list(islice(mocpso(Swarm(Box(X, y), seed=0)), 500))
+    >>> generations[-1].best.shape
+    (1, 2)
+
+That is the method as printed, and it seldom betters its first generation: notebook 06 shows why.
+`ProjectionPursuit(search="mocpso")` runs the same lines in a repaired space, where they work.
 
 A particle's position is k directions, so a swarm's positions have the shape (particles,
 directions, coordinates). A search yields its state once in each generation, for ever, and the
@@ -74,10 +77,13 @@ class Space(Protocol):
     def start(self, particles: int, directions: int, rng: np.random.Generator) -> np.ndarray:
         """Random positions."""
 
+    def confine(self, positions: np.ndarray) -> np.ndarray:
+        """Bring moved positions back inside, perhaps in place."""
+
     def fly(
         self, particles: Particles, leaders: np.ndarray, cm: np.ndarray, weights: np.ndarray
     ) -> Particles:
-        """`move` the particles, and keep them inside."""
+        """`move` the particles under this space's speed limits, and `confine` them."""
 
     def moments(self, positions: np.ndarray) -> Moments:
         """Project the documents by each particle."""
@@ -89,9 +95,10 @@ class Space(Protocol):
 class Box:
     """The space as printed: a coordinate for each term, with positions and velocities in [0, 1]."""
 
-    def __init__(self, X: np.ndarray | sparse.csr_matrix, codes: np.ndarray):
+    def __init__(self, X: np.ndarray | sparse.csr_matrix, y: np.ndarray):
         from ppkit.fast.projection import Projector  # no other space needs Numba's internals
 
+        codes = np.unique(np.asarray(y), return_inverse=True)[1]
         self.size = X.shape[1]
         self._project, self._sizes = Projector(X, codes), np.bincount(codes)
 
@@ -149,8 +156,8 @@ class Swarm:
         scores = self.index(moments or self.space.moments(positions))
         return np.where(np.isnan(scores), -np.inf, scores)
 
-    def fly(self, particles: Particles, leaders: np.ndarray) -> Particles:
-        """One step of eq. 3, with fresh numbers."""
+    def advance(self, particles: Particles, leaders: np.ndarray) -> Particles:
+        """One generation's flight: draw fresh CM₁ and CM₂, and let the space apply eq. 3."""
         x = particles.positions
         cm = self.stream(2, x.size).reshape(2, *x.shape)
         weights = np.array([self.inertia, self.c1, self.c2], x.dtype)
@@ -162,14 +169,14 @@ class Generation(NamedTuple):
     best: np.ndarray  # the answer so far
     score: float  # its index
     archive: "Archive | None" = None
-    evaluations: int = 0  # so far; filled in by the caller
+    evaluations: int = 0  # so far; only `ProjectionPursuit.begin` fills it in
 
 
 # One objective
 
 
 class OwnBests:
-    """Each particle's best position so far, which it keeps in `positions`, and the index there."""
+    """Each particle's best position so far, and the index there. It writes into `positions`."""
 
     def __init__(self, positions: np.ndarray):
         self.positions, self.scores = positions, np.full(len(positions), -np.inf)
@@ -185,11 +192,11 @@ class OwnBests:
 def pso(swarm: Swarm) -> Iterator[Generation]:
     """Particle swarm optimisation: all follow the best position that any has found."""
     particles = Particles.at_rest(swarm.start())
-    own = OwnBests(particles.own_best)
+    own = OwnBests(particles.own_best)  # keeps that array up to date
     while True:
         state = own.record(particles.positions, swarm.score(particles.positions))
         yield state
-        particles = swarm.fly(particles, leaders=state.best[None])
+        particles = swarm.advance(particles, leaders=state.best[None])
 
 
 def cpso(swarm: Swarm) -> Iterator[Generation]:
@@ -234,7 +241,7 @@ def least_crowded(front: np.ndarray, capacity: int) -> np.ndarray:
 
 
 class Archive(NamedTuple):
-    """The positions that nothing has dominated so far, in order of falling f₁."""
+    """The positions that nothing has dominated so far, by falling f₁; if too many, thinned."""
 
     positions: tuple[np.ndarray, ...] = ()
     objectives: np.ndarray = np.empty((0, 2))
@@ -253,7 +260,7 @@ class Archive(NamedTuple):
         return Archive(tuple(members), objectives[kept], scores[kept], self.capacity)
 
     def best(self, count: int) -> np.ndarray:
-        """The directions of the members with the best index: the modes 2-a and 3-a (§3.1.4)."""
+        """The best few members as the axes of one map: the paper's "2-a" and "3-a" (§3.1.4)."""
         ranked = np.argsort(-self.scores, kind="stable")[:count]
         return np.vstack([self.positions[i] for i in ranked])
 
@@ -280,7 +287,7 @@ def mopso(swarm: Swarm) -> Iterator[Generation]:
 
         chosen = swarm.rng.integers(len(archive.positions), size=swarm.n_particles)
         leaders = np.array([archive.positions[i] for i in chosen.tolist()])
-        particles = swarm.fly(particles, leaders)
+        particles = swarm.advance(particles, leaders)
 
 
 def mocpso(swarm: Swarm) -> Iterator[Generation]:

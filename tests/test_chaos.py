@@ -79,3 +79,10 @@ def test_impossible_settings_are_refused(bad):
 
 def test_code_compiles_where_it_cannot_be_cached():
     assert compiled(eval("lambda x: 2 * x"))(21) == 42  # it has no file, so no cache folder
+
+
+def test_without_a_kick_to_speak_of_a_gap_shrinks_as_the_fixed_points_jacobian_says():
+    a, r = 0.1, 0.5  # the orbit settles at x = 1/4, where the cosine's slope is −2π
+    jacobian = [[1 - 2 * np.pi * a, a * np.exp(-r)], [-2 * np.pi, np.exp(-r)]]
+    expected = np.log(np.abs(np.linalg.eigvals(jacobian)).max())
+    assert chaos.lyapunov(a=a, r=r) == pytest.approx(expected, abs=0.005)

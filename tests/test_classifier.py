@@ -9,6 +9,7 @@ from conftest import PAGES, ROOT
 from hypothesis import example, given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import f1_score
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import LinearSVC
@@ -220,3 +221,15 @@ def test_documents_explained_together_each_add_up_to_their_own_score(polyglot, t
     sums = np.bincount(table["document"], table["weight"], len(texts))
     assert sums == pytest.approx(leads, abs=1e-4)
     assert all(row.text in texts[row.document].replace("\x1e", " ") for row in table.itertuples())
+
+
+def test_each_boundary_moves_away_from_a_rare_class(comp):
+    rare = comp.labels == "comp.windows.x"
+    known = np.r_[np.flatnonzero(rare)[:25], np.flatnonzero(~rare)[::5]]
+    new = np.setdiff1d(np.arange(1, len(comp), 5), known)
+    f1 = {}
+    for weight in (None, "balanced"):
+        model = TextClassifier(class_weight=weight, views=["terms"])
+        model.fit(comp.take(known).texts, rare[known])
+        f1[weight] = f1_score(rare[new], model.predict(comp.take(new).texts))
+    assert f1["balanced"] > f1[None] + 0.2

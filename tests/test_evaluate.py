@@ -46,6 +46,11 @@ def test_anyones_estimator_is_evaluated_on_a_path_or_a_frame():
         < result.lead()["effect"]
         == pytest.approx(-np.diff(result.ranking["macro_f1"])[0])
     )
+    gains = result.scores.pivot(index="fold", columns="method", values="macro_f1").eval(
+        "ours - mine"
+    )
+    margin = stats.t.ppf(0.975, 2) * gains.std() * np.sqrt(1 / 3 + 1 / 2)  # Nadeau and Bengio's
+    assert result.lead()["high"] == pytest.approx(gains.mean() + margin, rel=0.01)
     accuracy = result.coverage().set_index("share")["accuracy"]
     assert accuracy[0.25] > accuracy[1] == pytest.approx(1 - len(result.mistakes()) / 420)
 

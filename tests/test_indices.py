@@ -8,7 +8,7 @@ from sklearn.datasets import load_iris
 from ppkit import ProjectionPursuit, projection_index
 from ppkit.pursuit.front import hypervolume_ratio
 from ppkit.pursuit.indices import INDICES, pairwise, pairwise_slope
-from ppkit.swarms import Archive, dominates
+from ppkit.swarms import Archive, dominates, least_crowded
 
 X, y = load_iris(return_X_y=True)
 BEST = np.array([0.20874182, 0.38620369, -0.55401172, -0.70735040])
@@ -91,3 +91,16 @@ def test_a_full_archive_drops_the_crowded_and_keeps_the_ends():
 def test_hypervolume_of_a_known_front():
     exact = np.array([[1.0, 1], [0, 0]])
     assert hypervolume_ratio(exact[:1], exact) == pytest.approx(0.11 / 0.21)
+
+
+def test_classes_without_spread_have_no_distance_index():
+    with pytest.raises(ValueError, match="undefined"):
+        projection_index([1, 1, 4, 4], list("aabb"))
+
+
+def test_crowding_weighs_each_objective_by_its_own_range():
+    front = np.array([[10, 1000], [9, 500], [8, 490], [3, 480], [2, 100], [0, 0.0]])
+    # The neighbours' gaps, as shares of the ranges: 0.71, 0.62, 0.99 and 0.78.
+    assert least_crowded(front, 5).tolist() == [0, 1, 3, 4, 5]
+    front[:, 1] = [1000, 900, 800, 500, 490, 0]  # and now 0.40, 1.00, 0.91 and 0.80
+    assert least_crowded(front, 5).tolist() == [0, 2, 3, 4, 5]

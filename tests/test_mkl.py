@@ -95,7 +95,7 @@ def test_a_users_kernel_gives_the_model_of_the_same_built_in_one(rng):
 
 def test_gradient_matches_finite_differences(mixture):
     def log_bound(theta):
-        return np.log(Step(mixture, SIGNS, theta).bound)
+        return np.log(Step(mixture, SIGNS, THETA).moved_to(theta).bound)
 
     expected = [(log_bound(THETA + h) - log_bound(THETA - h)) / 4e-3 for h in 2e-3 * np.eye(4)]
     assert Step(mixture, SIGNS, THETA).gradient == pytest.approx(expected, abs=2e-3)
@@ -261,3 +261,23 @@ def test_many_copies_with_conflicting_labels_converge(rng):
     # Under a squared hinge, such copies' margin is the mean of their signs.
     means = [np.mean(2 * y[X[:, i] == 1] - 1) for i in range(3)]
     assert model.decision_function(X[:3]) == pytest.approx(means, abs=1e-3)
+
+
+def test_the_kits_descent_copes_with_kernels_of_very_different_sizes():
+    kernels = [
+        size * kernel(X, X, theta) for size, theta in zip([1, 300], np.eye(4)[1::2], strict=True)
+    ]
+    mixture = Mixture(kernels, C)
+    steps = list(itertools.islice(descend(Step(mixture, SIGNS, mixture.uniform)), 40))
+    least = min(Step(mixture, SIGNS, [1 - t, t]).bound for t in [0, *np.geomspace(1e-8, 1, 80)])
+    assert steps[-1].bound < 1.01 * least and steps[-1].gap < 1e-3
+    near_end = Step(mixture, SIGNS, [0.999, 0.001])
+    assert near_end.sizes[1] > 20 * near_end.sizes[0]
+
+
+@pytest.mark.parametrize(("signs", "theta"), [(y, THETA), (SIGNS[1:], THETA), (SIGNS, THETA * 3)])
+def test_the_kit_refuses_labels_that_are_not_signs_and_weights_off_the_simplex(
+    signs, theta, mixture
+):
+    with pytest.raises(ValueError, match="must"):
+        Step(mixture, signs, theta)

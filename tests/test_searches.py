@@ -1,3 +1,5 @@
+from itertools import islice
+
 import numpy as np
 import pytest
 from scipy.linalg import eigh
@@ -11,6 +13,7 @@ from ppkit.pursuit.indices import INDICES
 from ppkit.pursuit.refine import _softmax_loss, term_freedom
 from ppkit.pursuit.searches import SEARCHES
 from ppkit.pursuit.sharing import sharing_work
+from ppkit.swarms import Archive, Box, OwnBests, Swarm
 
 
 def scatters(X, y):
@@ -234,3 +237,36 @@ def test_term_freedom_is_the_root_of_a_divergence(posts):
         np.sqrt(divergence) * freedom[0] / np.sqrt(divergence[0]), abs=0.01
     )
     assert np.sum((X * freedom) ** 2) == pytest.approx(np.sum(X**2))
+
+
+@pytest.mark.parametrize("space", ["box", "ridge"])
+def test_annealing_accepts_worse_moves_while_it_is_hot_and_fewer_when_cold(space, posts):
+    run, states = watch(posts, search="sa", space=space, n_generations=200, random_state=0)
+    steps = np.diff([run.swarm.score(state.positions) for state in states], axis=0)
+    hot, cold = np.mean(steps[:40] < -1e-9), np.mean(steps[-40:] < -1e-9)
+    assert hot > 0.015 and cold < hot / 2
+
+
+def test_the_kit_alone_has_the_papers_settings_and_takes_any_labels():
+    X, y = load_wine(return_X_y=True)
+    swarm = Swarm(Box(X, 3 - y), seed=0)
+    assert (swarm.n_particles, swarm.inertia, swarm.c1, swarm.c2) == (21, 0.6, 1.7, 1.7)
+    state = next(SEARCHES["mocpso"](swarm))
+    assert state.score == pytest.approx(projection_index(X @ state.best.T, y), rel=1e-4)
+    with pytest.raises(ValueError, match="178 documents, but 100 labels"):
+        Box(X, y[:100])
+
+
+def test_the_archive_holds_a_hundred():
+    line = np.arange(150.0)[:, None] * [1, 2]
+    assert len(Archive().admit(line, line, np.zeros(150)).positions) == 100
+
+
+def test_an_undefined_score_is_the_worst_and_a_tie_keeps_the_earlier_position():
+    X, y = load_wine(return_X_y=True)
+    swarm = Swarm(Box(X, y), lambda moments: np.array([np.nan, 2, 1]), n_particles=3, seed=0)
+    first, second = islice(SEARCHES["pso"](swarm), 2)
+    assert second.score == 2 and np.array_equal(second.best, first.positions[1])
+    own = OwnBests(np.zeros((1, 1, 2)))
+    states = [own.record(np.full((1, 1, 2), place), np.ones(1)) for place in (3, 4)]
+    assert states[1].best.tolist() == [[3, 3]]

@@ -228,3 +228,14 @@ def test_verdicts_follow_the_paired_differences(shift, verdict, rng):
     sides = [pd.DataFrame(side) for side in (first, {"model": "uniform", "macro_f1": folds})]
     scores = pd.concat(sides).assign(variant="kernels").reset_index(names="fold")
     assert claims.judge(scores, 5)[["claim", "verdict"]].values.tolist() == [[6, verdict]]
+
+
+def test_a_verdict_over_folds_is_widened_as_nadeau_and_bengio_say(rng):
+    gains = rng.normal(0.02, 0.02, 10)
+    sides = [
+        pd.DataFrame({"model": m, "macro_f1": s})
+        for m, s in [("paper", gains), ("uniform", gains * 0)]
+    ]
+    scores = pd.concat(sides).assign(variant="kernels").reset_index(names="fold")
+    margin = stats.t.ppf(0.975, 9) * gains.std(ddof=1) * np.sqrt(1 / 10 + 1 / 4)
+    assert claims.judge(scores, 5)["high"].item() == pytest.approx(gains.mean() + margin)

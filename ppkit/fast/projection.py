@@ -34,8 +34,10 @@ class Projector:
 
     def __init__(self, X: sparse.csr_matrix, codes: np.ndarray):
         X = sparse.csr_matrix(X)
-        if np.abs(X.data).max(initial=0) > 1e30:
-            raise ValueError("space='box' works in float32, which these values overflow")
+        if X.shape[0] != len(codes):
+            raise ValueError(f"there are {X.shape[0]} documents, but {len(codes)} labels")
+        if not np.abs(X.data).max(initial=0) <= 1e30:
+            raise ValueError("space='box' works in float32, so it needs finite values under 1e30")
         self._rows = X.indptr.astype(np.int64), X.indices.astype(np.uint32), X.data.astype("f4")
         self._codes, self._sizes = codes, np.bincount(codes)
         self._table = _aligned_zeros(X.shape[1], _LANES)

@@ -17,6 +17,7 @@ from ppkit.lab.style import (
     can_draw,
     class_names,
     class_style,
+    ink,
     literal,
 )
 
@@ -93,7 +94,7 @@ def plot_convergence(
     ax, values = axes(ax), np.asarray(history)
     ax.plot(np.arange(1, len(values) + 1), values, **line)
     if optimum is not None:
-        ax.axhline(optimum, color=BLACK, ls="--", lw=1, label="optimum")
+        ax.axhline(optimum, color=ink(), ls="--", lw=1, label="optimum")
     ax.set(xlabel="generation", ylabel="index")
     return ax
 
@@ -104,7 +105,7 @@ def plot_front(
     """An archive's (f₁, f₂), against the exact front."""
     ax = axes(ax)
     if exact is not None:
-        ax.plot(exact[:, 1], exact[:, 0], color=BLACK, ls="--", lw=1, label="exact")
+        ax.plot(exact[:, 1], exact[:, 0], color=ink(), ls="--", lw=1, label="exact")
     if front is not None:
         line = {"color": BLUE, "label": "archive"} | line
         ax.plot(front[:, 1], front[:, 0], ".", **line)

@@ -44,6 +44,11 @@ def use_style() -> None:
     mpl.rcParams.update(settings)
 
 
+def ink() -> str:
+    """The colour of plain lines: black, or white under a dark style."""
+    return mpl.rcParams["text.color"]
+
+
 def axes(ax: Axes | None, size: tuple[float, float] = (6.4, 3.8)) -> Axes:
     return ax or Figure(size, layout="constrained").subplots()
 

@@ -10,7 +10,7 @@ from ppkit import chaos
 from ppkit.gmkl import TOLERANCE, Mixture, Step
 from ppkit.lab.panel import Panel, button, ladder, menu, paragraph, row, slider
 from ppkit.lab.plots import plot_convergence, plot_map
-from ppkit.lab.style import BLACK, BLUE, GREY, PINK, RED, SKY, class_names, class_style
+from ppkit.lab.style import BLACK, BLUE, GREY, PINK, RED, SKY, class_names, class_style, ink
 from ppkit.mkl.descent import hurried_descent
 from ppkit.mkl.kernels import Gaussians
 from ppkit.pursuit.estimator import ProjectionPursuit
@@ -65,7 +65,7 @@ class Attractor(Panel):
         left.plot(x[:6000], y[:6000], ".", ms=6 if period(x) else 1.5, color=BLUE)
         left.set(xlabel="x", ylabel="y", xlim=(-0.02, 1.02), ylim=(-reach, reach), title="States")
         right.stairs(*np.histogram(x, 50, (0, 1), density=True), fill=True, color=BLUE)
-        right.axhline(1, color=BLACK, ls="--", lw=1)
+        right.axhline(1, color=ink(), ls="--", lw=1)
         right.set(xlabel="x", ylabel="density", title="Histogram (dashed: uniform)")
         exponent = chaos.lyapunov(v, a, r)
         return paragraph(f"Lyapunov exponent {exponent:.2f}: {describe_chaos(v, a, r)}.")
@@ -90,7 +90,7 @@ class Direction(Panel):
         plane, line, curves = self.axes
         plot_map(self._points, self._labels, (), plane, title="The direction", legend=False)
         reach, turn = 1.1 * np.abs(self._points).max(), np.radians(angle)
-        plane.axline((0, 0), (np.cos(turn), np.sin(turn)), color=BLACK)
+        plane.axline((0, 0), (np.cos(turn), np.sin(turn)), color=ink())
         plane.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
         z, classes = self._project(angle), np.unique(self._labels)
         for i, (label, name) in enumerate(zip(classes, class_names(classes), strict=True)):
@@ -103,7 +103,7 @@ class Direction(Panel):
         for index, values in self._curves.items():
             scaled = (values - np.min(values)) / np.ptp(values)
             curves.plot(self._angles, scaled, label=index, **_CURVES.get(index, {}))
-        curves.plot([angle, angle], [0, 1.03], color=BLACK)  # it stops below the legend
+        curves.plot([angle, angle], [0, 1.03], color=ink())  # it stops below the legend
         curves.set(xlabel="angle, °", ylabel="index, worst to best", title="Each index")
         curves.set_ylim(0, 1.35)
         curves.legend(loc="upper center", ncols=2, fontsize=9)
@@ -148,11 +148,11 @@ class Landscape(Panel):
         ground.imshow(heights, extent=(-90, 90, -90, 90), origin="lower", aspect="auto", vmin=dark)
         ground.plot(*_angles(state.positions[:, 0]), "o", color="white", mec=BLACK, ms=6)
         ground.plot(*_angles(state.best), "*", color=RED, mec="white", ms=15)
-        title = "Pairwise index (bright is high), particles, and their best ★"
+        title = "Pairwise index, particles, their best ★"
         ground.set(xlabel="turn, °", ylabel="tilt, °", title=title, xlim=(-90, 90), ylim=(-90, 90))
         scores = [generation.score for generation in self._generations[:shown]]
         plot_convergence(scores, top, history, color=BLUE, marker=".")
-        history.set(xlim=(0, 60), title="Best so far (dashed: the grid's highest point)")
+        history.set(xlim=(0, 60), title="Best so far (dashed: the summit)")
         return paragraph(f"Generation {shown}: best {state.score:.4f} of {top:.4f}.")
 
 
@@ -184,7 +184,7 @@ class KernelWeights(Panel):
         xs, ys = np.meshgrid(*np.linspace(self._X.min(0) - 0.5, self._X.max(0) + 0.5, 60).T)
         grid, duals = np.column_stack([xs.ravel(), ys.ravel()]), step.margin.u[None]
         f = self._family.expand(grid, self._X, step.theta[None], duals) + step.margin.offset
-        plane.contour(xs, ys, f.reshape(xs.shape), [-1, 0, 1], colors=[GREY, BLACK, GREY])
+        plane.contour(xs, ys, f.reshape(xs.shape), [-1, 0, 1], colors=[GREY, ink(), GREY])
         plot_map(self._X, self._signs, (), plane, title="Boundary and margins", legend=False)
 
         # In kernel space: each point's place along w, and along the widest direction across w.
@@ -196,7 +196,7 @@ class KernelWeights(Panel):
         across = vectors[:, -1:].T * np.sqrt(values[-1])
         seen = np.column_stack([along, (across * signs(across))[0]])
         plot_map(seen, self._signs, (), ball, title="Ball and margin, flattened", legend=False)
-        ball.add_patch(Circle((beta @ along, 0), radius, fill=False, color=BLACK))
+        ball.add_patch(Circle((beta @ along, 0), radius, fill=False, color=ink()))
         ball.axvspan(-margin, margin, color=GREY, alpha=0.3, lw=0)
         ball.set(xlabel="along w", ylabel="across w", aspect="equal")
         ball.set(xlim=(-1.15, 1.15), ylim=(-1.15, 1.15))

@@ -17,10 +17,11 @@ def ascend(swarm: Swarm, frames: np.ndarray) -> Iterator[Generation]:
     """Climb from all the frames at once, and yield the best after each step."""
     space = swarm.space
     assert isinstance(space, RidgeSpace)
-    scores, slopes = swarm.score(frames), _slopes(swarm, space, frames)
+    scores = swarm.score(frames)
+    yield Generation(frames, frames[scores.argmax()].copy(), float(scores.max()))
+    slopes = _slopes(swarm, space, frames)
     rates = 0.1 / np.sqrt(_dot(slopes, slopes) + 1e-300)
-    for _ in range(_MOST_STEPS):
-        yield Generation(frames, frames[scores.argmax()].copy(), float(scores.max()))
+    for _ in range(_MOST_STEPS - 1):
         moves = rates * slopes
         if _dot(moves, moves).max() < 1e-10:
             return
@@ -34,6 +35,7 @@ def ascend(swarm: Swarm, frames: np.ndarray) -> Iterator[Generation]:
         rates = np.where(better[:, None, None], secant, rates / 4)
         frames[better], slopes[better] = trials[better], trial_slopes[better]
         scores[better] = trial_scores[better]
+        yield Generation(frames, frames[scores.argmax()].copy(), float(scores.max()))
 
 
 def _slopes(swarm: Swarm, space: RidgeSpace, frames: np.ndarray) -> np.ndarray:

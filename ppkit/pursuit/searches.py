@@ -71,7 +71,7 @@ def mcpso(swarm: TimedSwarm) -> Iterator[Generation]:
         pull = swarm.space.align(best_slave[None], positions[master]) - positions[master]
         velocities *= swarm.inertia
         velocities[master] += _C3 * swarm.random(pull) * pull
-        particles = undamped.fly(particles, leaders=own.positions[bests[home]])
+        particles = undamped.advance(particles, leaders=own.positions[bests[home]])
 
 
 def ga(swarm: TimedSwarm) -> Iterator[Generation]:
