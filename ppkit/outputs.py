@@ -4,9 +4,10 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pandas as pd
@@ -23,7 +24,10 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
         risky = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
         return f"'{cell}" if risky else cell
 
-    text = table.round(6).map(inert).rename(columns=inert).to_csv(index=False, lineterminator="\n")
+    cells = table.round(6).map(inert).rename(columns=inert)
+    text = cells.to_csv(index=False, lineterminator="\n")
+    if "\r" in text:  # only the characters that end a row are sure to be quoted
+        text = cells.to_csv(index=False, lineterminator="\r\n")
     return text.encode("ascii" if text.isascii() else "utf-8-sig", "replace")  # Excel needs a BOM
 
 
@@ -65,9 +69,7 @@ def write_results(
     digests = {name: digest for name, digest in known.items() if name not in stale}
     digests |= {name: _digest(content) for name, content in files.items()}
     sealed = _sealed(record | {"files": list(files), "sha256": digests})
-    write_files(folder, {**files, _RECORD: sealed})
-    for name in stale:
-        (folder / name).unlink(missing_ok=True)
+    write_files(folder, {**files, _RECORD: sealed}, stale)
 
 
 def _own_files(folder: Path, names: Iterable[str]) -> dict[str, str]:
@@ -104,11 +106,26 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    """No file takes its place until all are written."""
+def write_files(folder: Path, files: Mapping[str, bytes], stale: Collection[str] = ()) -> None:
+    """Write `files` and remove `stale`: all of it, or none. A replaced file keeps its mode."""
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch, ExitStack() as undo:
+        new, old = Path(scratch), Path(tempfile.mkdtemp(dir=scratch))
         for name, content in files.items():
-            Path(scratch, name).write_bytes(content)
-        for name in files:
-            Path(scratch, name).replace(folder / name)
+            (new / name).write_bytes(content)
+            with suppress(FileNotFoundError):
+                shutil.copymode(folder / name, new / name)
+        for name in (*stale, *files):
+            path = folder / name
+            try:
+                # A lone file needs no way back, and so is replaced in one step.
+                if path.is_file() and (stale or len(files) > 1):
+                    undo.callback(path.replace(old / name).replace, path)
+                if name in files:
+                    undo.callback((new / name).replace(path).unlink)
+            except OSError as error:
+                raise OSError(
+                    f"cannot replace {path} ({error.strerror}), so no file was changed; "
+                    "close it if another program has it open"
+                ) from error
+        undo.pop_all()

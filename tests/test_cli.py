@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import shutil
 import subprocess
@@ -11,7 +13,7 @@ import pytest
 from conftest import PAGES, SUPPORT
 
 from ppkit.cli import main
-from ppkit.outputs import csv_bytes, write_files
+from ppkit.outputs import csv_bytes, write_files, write_results
 
 
 @pytest.fixture(autouse=True)
@@ -116,6 +118,12 @@ def test_formulas_are_inert_in_headers_and_after_spaces():
     )
 
 
+@pytest.mark.parametrize("text", ["a\r=1+1", "a\n=1+1", "a\r\n=1+1", 'a",=1+1'])
+def test_a_text_is_written_as_one_cell(text):
+    written = csv_bytes(pd.DataFrame({text: [text], "n": [1]})).decode()
+    assert list(csv.reader(io.StringIO(written, newline=""))) == [[text, "n"], [text, "1"]]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -146,6 +154,40 @@ def test_a_failed_write_keeps_the_old_files():
     with pytest.raises(OSError):
         write_files(out, {"a": b"new", "no/such/folder": b""})
     assert [path.read_bytes() for path in out.iterdir()] == [b"old"]
+
+
+@pytest.mark.parametrize("locked", ["first", "last", "stale", "run.json"])
+def test_a_locked_file_leaves_one_whole_set(locked, monkeypatch):
+    def contents():
+        return {path.name: path.read_bytes() for path in out.iterdir()}
+
+    def replace(source, target, real=Path.replace):
+        if out / locked in (source, target):  # as Windows treats a file that Excel has open
+            raise PermissionError(13, "Permission denied")
+        return real(source, target)
+
+    out, names = Path("out"), ["first", "added", "last", "stale"]
+    write_results(out, names, dict.fromkeys(["first", "last", "stale"], b"old"), {})
+    old, new = contents(), dict.fromkeys(names[:3], b"new")
+    with (
+        monkeypatch.context() as patch,
+        pytest.raises(OSError, match=f"^cannot replace out.{locked}"),
+    ):
+        patch.setattr(Path, "replace", replace)
+        write_results(out, names, new, {})
+    assert contents() == old
+    write_results(out, names, new, {})
+    assert contents() == new | {"run.json": (out / "run.json").read_bytes()}
+
+
+@pytest.mark.parametrize("names", [["private"], ["private", "other"]])
+def test_a_replaced_file_keeps_its_mode(names):
+    private = Path("private")
+    private.touch(0o600)
+    write_files(Path(), dict.fromkeys(names, b"new"))
+    write_files(Path(), {"fresh": b""})
+    assert private.read_bytes() == b"new" and private.stat().st_mode & 0o777 == 0o600
+    assert Path("fresh").stat().st_mode == Path("posts.csv").stat().st_mode
 
 
 def test_help_and_import_load_no_heavy_library():
