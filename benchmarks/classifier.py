@@ -22,7 +22,7 @@ from ppkit.corpus.named import cache_folder
 from ppkit.experiments.dataset import Dataset
 from ppkit.experiments.libsvm import Libsvm
 from ppkit.experiments.scores import f1_scores
-from ppkit.text.documents import Documents
+from ppkit.text.inputs import read
 
 SHORT = ("banking77", "trec6", "sst2", "waimai", "headlines", "wisesight", "nsmc")
 LONG = ("comp-full", "thucnews", "webkb")
@@ -69,7 +69,7 @@ def _row(name):
         return _macro(new, answers["label"]), calibration_error(judged["probability"], right)
 
     ours = _median(
-        lambda: ask(ppkit.TextClassifier().fit(known.texts, known.labels), Documents.of(new.texts)),
+        lambda: ask(ppkit.TextClassifier().fit(known.texts, known.labels), read(new.texts)[0]),
         scored,
     )
     peer = _median(
@@ -116,7 +116,7 @@ def encoder():
         (known, new), measure = split(name), "micro_f1" if name.endswith("full") else "macro_f1"
 
         def alone(known=known, new=new):
-            X, X_new = (encode(Documents.of(part), ENCODER) for part in (known, new))
+            X, X_new = (encode(read(part)[0], ENCODER) for part in (known, new))
             return LinearSVC(class_weight="balanced").fit(X, known.labels).predict(X_new)
 
         def run(model, known=known, new=new):
@@ -139,7 +139,7 @@ def views():
     yield "Corpus", *settings, *(f"θ {view}" for view in single)
     for name in (*SHORT, "comp-full"):
         (known, new), row = split(name), {"corpus": name}
-        X, X_new = Documents.of(known.texts), Documents.of(new.texts)
+        X, X_new = read(known.texts)[0], read(new.texts)[0]
         for title, chosen in settings.items():
             model = ppkit.TextClassifier(**chosen).fit(X, known.labels)
             row[title] = _macro(new, model.predict(X_new))

@@ -27,16 +27,6 @@ class OnMatrices(BaseEstimator):
         return tags
 
 
-class OnTexts(BaseEstimator):
-    def count(self, X: Any) -> object:
-        """The step that learns nothing. `Documents` keep its result, for all folds to share."""
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
-        return tags
-
-
 def check_choice(name: str, value: object, allowed: Collection) -> None:
     if value not in list(allowed):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}")
@@ -45,6 +35,12 @@ def check_choice(name: str, value: object, allowed: Collection) -> None:
 def settings_of(model: BaseEstimator, kind: type) -> dict[str, Any]:
     """The settings that `kind` has. A subclass's `get_params` may name fewer, or others."""
     return {field.name: getattr(model, field.name) for field in fields(kind)}
+
+
+def seed_of(random_state: Seed) -> int | list[int] | None:
+    if isinstance(random_state, np.random.RandomState):
+        return random_state.randint(2**31)
+    return random_state
 
 
 def class_codes(y: Labels) -> tuple[np.ndarray, np.ndarray]:

@@ -1,9 +1,12 @@
 import json
+import os
 import pickle
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pooch
 import pytest
 from conftest import PAGES, ROOT
 from hypothesis import example, given
@@ -17,7 +20,8 @@ from sklearn.svm import LinearSVC
 import ppkit
 from ppkit import TextClassifier, load_model
 from ppkit.app.explanation import pulls
-from ppkit.text.documents import Documents
+from ppkit.fast.hashing import plain_key
+from ppkit.text.inputs import read
 
 KEPT = ROOT / "tests/models"
 
@@ -76,14 +80,13 @@ def test_the_bound_gives_the_weight_to_the_view_that_tells(rng):
     assert list(uniform.view_weights_.values()) == pytest.approx([1 / 3] * 3)
 
 
-def test_a_document_with_nothing_known_gets_no_label(model):
+def test_a_document_with_nothing_known_gets_a_guess_that_only_classify_withholds(model):
     texts = ["", "zzqx.", "Привет", "my refund"]
-    assert [bool(label) for label in model.predict(texts)] == [False, False, False, True]
-    assert model.predict_proba(texts)[0] == pytest.approx(1 / 12)
-    assert TextClassifier().fit(["red", "blue"], [1, 2]).predict(["red", "雨"]).tolist() == [
-        1,
-        None,
-    ]
+    assert set(model.predict(texts)) <= set(model.classes_)
+    assert [bool(label) for label in ppkit.classify(model, texts)["label"]] == [0, 0, 0, 1]
+    numbered = TextClassifier().fit(["red", "blue", "sky blue"], [1, 2, 2])
+    assert numbered.predict(["red", "雨"]).dtype == int
+    assert numbered.predict_proba(["雨"])[0] == pytest.approx([1 / 3, 2 / 3])
 
 
 @given(
@@ -160,7 +163,9 @@ def test_a_file_of_format_1_gives_its_labels():
     """That file must never be remade: every release has to open it."""
     expected = pd.read_csv(KEPT / "format-1.csv", keep_default_na=False)
     model = load_model(KEPT / "format-1.ppkit")
-    assert model.predict(expected["text"]).tolist() == expected["label"].tolist()
+    assert ppkit.classify(model, list(expected["text"]))["label"].tolist() == list(
+        expected["label"]
+    )
     chances = model.predict_proba(expected["text"]).max(axis=1)
     assert chances == pytest.approx(expected["probability"], abs=1e-3)
 
@@ -186,8 +191,8 @@ def test_a_damaged_newer_or_pickled_file_is_refused(tmp_path):
     np.save(objects := tmp_path / "objects.npy", np.array([{}]))
     with pytest.raises(ValueError, match="damaged"):
         load_model(rewritten(path, "intercept.npy", lambda _: objects.read_bytes()))
-    with pytest.raises(ValueError, match="format 2, from a newer ppkit"):
-        load_model(rewritten(path, "ppkit-model.json", lambda _: json.dumps({"format": 2})))
+    with pytest.raises(ValueError, match="format 3, from a newer ppkit"):
+        load_model(rewritten(path, "ppkit-model.json", lambda _: json.dumps({"format": 3})))
 
 
 def test_a_failed_save_keeps_the_old_model(model, tmp_path, monkeypatch):
@@ -216,7 +221,7 @@ def polyglot():
 @example(["aㅋㅡ ㅋㅡ ㅋㅡ", "a b", "中国"])
 def test_documents_explained_together_each_add_up_to_their_own_score(polyglot, texts):
     own, rival = np.zeros(len(texts), int), np.ones(len(texts), int)
-    table = pulls(polyglot, Documents.of(texts), own, rival)
+    table = pulls(polyglot, read(texts)[0], own, rival)
     leads = (polyglot.decide(texts)[0] - polyglot.intercept_) @ [1, -1, 0]
     sums = np.bincount(table["document"], table["weight"], len(texts))
     assert sums == pytest.approx(leads, abs=1e-4)
@@ -233,3 +238,78 @@ def test_each_boundary_moves_away_from_a_rare_class(comp):
         model.fit(comp.take(known).texts, rare[known])
         f1[weight] = f1_score(rare[new], model.predict(comp.take(new).texts))
     assert f1["balanced"] > f1[None] + 0.2
+
+
+def test_a_rare_class_gets_true_chances(comp):
+    rare = comp.labels == "comp.sys.mac.hardware"
+    known = np.r_[np.flatnonzero(rare)[:60], np.flatnonzero(~rare)[::3]]
+    new = np.r_[np.flatnonzero(rare)[60:120], np.flatnonzero(~rare)[1::3]]
+    model = TextClassifier(views=["terms"]).fit(comp.take(known).texts, rare[known])
+    chances = model.predict_proba(comp.take(new).texts)[:, 1]
+    assert chances.mean() == pytest.approx(rare[new].mean(), rel=0.25)
+    assert rare[new][chances > 0.5].mean() == pytest.approx(chances[chances > 0.5].mean(), abs=0.15)
+    assert np.sum(model.predict(comp.take(new).texts)) > np.sum(chances > 0.5)
+
+
+def test_two_documents_in_each_class_give_informative_chances():
+    texts = ["cat purrs", "dog barks", "stocks fell", "bank rates", "team wins", "late goal"]
+    chances = TextClassifier().fit(texts, list("aabbcc")).predict_proba(["the bank", "a goal"])
+    assert chances[0, 1] > 0.5 and chances[1, 2] > 0.5
+
+
+def test_near_copies_do_not_raise_the_confidence(support):
+    known, new = support.take(np.arange(0, 240, 2)), support.take(np.arange(1, 240, 2))
+    copies = [text.upper() for text in known.texts]
+    model = TextClassifier().fit(known.texts + copies, np.tile(known.labels, 2))
+    chances = model.predict_proba(new.texts)
+    right = model.classes_[chances.argmax(axis=1)] == new.labels
+    assert chances.max(axis=1).mean() == pytest.approx(right.mean(), abs=0.1)
+
+
+def test_a_documents_weight_settles_a_conflict_and_zero_leaves_it_out():
+    texts, labels = ["red", "red", "blue", "green", "secret"], list("ababa")
+    for weights, winner in [([9, 1, 1, 1, 0], "a"), ([1, 9, 1, 1, 0], "b")]:
+        model = TextClassifier(class_weight=None).fit(texts, labels, sample_weight=weights)
+        assert model.predict(["red"]) == [winner]
+    names = model.vectorizer_.get_feature_names_out()
+    assert "terms: blue" in names and "terms: secret" not in names
+    assert len(set(names)) == model.vectorizer_.transform(texts).shape[1]
+
+
+def test_a_random_state_is_a_seed_and_is_saved(support, tmp_path):
+    model = TextClassifier(random_state=np.random.RandomState(1))
+    model.fit(support.texts, support.labels).save(tmp_path / "model")
+    kept = load_model(tmp_path / "model").predict_proba(support.texts)
+    assert kept == pytest.approx(model.predict_proba(support.texts), abs=0.02)
+
+
+def test_another_encoder_of_the_same_width_is_refused(support, tmp_path):
+    TextClassifier(letters).fit(support.texts, support.labels).save(tmp_path / "model")
+    with pytest.raises(ValueError, match="another encoder"):
+        load_model(tmp_path / "model", lambda texts: np.fliplr(letters(texts)))
+
+
+def test_a_pretrained_encoder_is_cached_for_the_user_and_may_be_a_folder(support, tmp_path):
+    name = "Xenova/all-MiniLM-L6-v2"
+    TextClassifier(name).fit(support.texts[:40], support.labels[:40]).save(tmp_path / "model")
+    cache = Path(os.environ.get("FASTEMBED_CACHE_PATH") or pooch.os_cache("ppkit"))
+    folder = next(cache.glob("*Xenova*/snapshots/*"))
+    assert load_model(tmp_path / "model", folder).predict(support.texts[:1]) == support.labels[:1]
+    with pytest.raises(OSError, match=r"\Acould not load the encoder.*\Z"):
+        load_model(tmp_path / "model", tmp_path)
+
+
+@pytest.mark.parametrize("size", [30, 240])
+@pytest.mark.parametrize("card", ["4929817364550182", "4929 8173 6455 0182"])
+def test_a_long_number_in_one_document_cannot_be_confirmed(card, size, support, tmp_path):
+    texts = [f"my card {card} expired", "error 80070005", "code 80070005", *support.texts[3:size]]
+    TextClassifier().fit(texts, support.labels[:size]).save(tmp_path / "model")
+    views = load_model(tmp_path / "model").vectorizer_
+    blocks = views.blocks([card, f"card {card} expired", "card . expired", "80070005"])
+    words, kept = (
+        blocks["words"].getnnz(axis=1),
+        set(views.vocabularies_["characters"].keys.tolist()),
+    )
+    assert words[0] == 0 and words[1] <= words[2] and words[3] == 1
+    runs = [plain_key(card[i : i + 4], False) for i in range(len(card) - 3)]
+    assert not kept.intersection(runs) and plain_key("8007", False) in kept

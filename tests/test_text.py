@@ -9,7 +9,7 @@ from nltk.stem.porter import PorterStemmer
 from sklearn.feature_extraction.text import CountVectorizer
 
 from ppkit import FieldVectorizer, TextVectorizer
-from ppkit.text.documents import Documents
+from ppkit.text.inputs import read
 from ppkit.text.terms import Terms
 from ppkit.text.words import STOP_WORDS, analyze, fold, term_of
 
@@ -46,7 +46,7 @@ def test_skipping_the_stemmer_changes_no_stem(comp):
 def test_counts_equal_scikit_learns_with_the_same_analyser(texts):
     texts = [*texts, "word"]
     peer = CountVectorizer(analyzer=analyze)
-    expected, (matrix, terms, _) = peer.fit_transform(texts), Documents.of(texts).counts(Terms())
+    expected, (matrix, terms, _) = peer.fit_transform(texts), read(texts)[0].counts(Terms())
     assert sorted(terms) == list(peer.get_feature_names_out())
     assert (matrix[:, np.argsort(terms)] != expected).nnz == 0
 
@@ -112,7 +112,7 @@ def test_stop_words_and_stems_can_be_switched_off_and_real_words_are_kept():
 def test_a_corpus_is_counted_once_for_all_its_parts(monkeypatch):
     calls, count = [], Terms.count
     monkeypatch.setattr(Terms, "count", lambda self, texts: calls.append(1) or count(self, texts))
-    documents = Documents.of(TEXTS)
+    documents = read(TEXTS)[0]
     vectorizer = TextVectorizer(min_df=1).fit(documents.take(np.array([0, 1])))
     assert vectorizer.transform(documents.take(np.array([3, 2])).take(np.array([0]))).nnz == 0
     assert len(calls) == 1 and "fish" not in vectorizer.terms_

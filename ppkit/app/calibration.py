@@ -1,48 +1,61 @@
-"""What the text classifier learns from held-out documents: its temperature and its boundaries."""
+"""What the text classifier learns from held-out documents: its chances and its boundaries."""
 
 import numpy as np
-import pandas as pd
-from scipy.optimize import minimize_scalar
-from scipy.special import softmax
+from scipy.optimize import minimize
+from scipy.special import log_softmax
 from sklearn.metrics import f1_score
+
+from ppkit.app.copies import near_copies
 
 STRENGTHS = (0.5, 1, 1.5)  # of the move of each boundary away from a rare class
 _CLEAR_GAIN = 0.01
 _FOLDS, _HELD_OUT = 5, 1200  # folds are taken until they hold so many documents
+_USUAL_SHARPNESS = 4.0  # and a few held-out documents cannot pull it far from there:
+_SPREADS = 0.35, 1.0, 0.3  # prior s.d. of ln sharpness, of the pull of class size, of one class
 
 
 def held_out(texts: list[str], codes: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
-    """Documents to hold out in turn. Copies go together, and no class goes whole."""
-    copies = pd.factorize(np.array(texts, dtype=object))[0]
-    firsts = rng.permutation(np.unique(copies, return_index=True)[1])
-    firsts = firsts[np.argsort(codes[firsts], kind="stable")]
+    """Documents to hold out in turn. Near copies go together, and no class goes whole."""
+    _, firsts, groups = np.unique(near_copies(texts), return_index=True, return_inverse=True)
+    order = rng.permutation(len(firsts))
+    order = order[np.argsort(codes[firsts[order]], kind="stable")]
     count = max(_FOLDS, len(firsts) // (2 * _HELD_OUT))
-    fold_of = np.empty(len(firsts), int)
-    fold_of[copies[firsts]] = np.arange(len(firsts)) % count
-    spared = np.bincount(codes[firsts], minlength=codes.max() + 1)[codes] < 2
+    fold_of = np.argsort(order)[groups] % count
     folds: list[np.ndarray] = []
     for number in range(count):
-        fold = np.flatnonzero((fold_of[copies] == number) & ~spared)
+        left = np.bincount(codes, fold_of != number)
+        fold = np.flatnonzero((fold_of == number) & ~np.isin(groups, groups[left[codes] == 0]))
         if len(fold) and sum(map(len, folds)) < _HELD_OUT:
             folds.append(fold)
     return folds
 
 
-def fit_sharpness(margins: np.ndarray, codes: np.ndarray) -> float:
-    """The factor on the scores under which the best class's chance foretells that it is right.
+def fit_chances(
+    scores: np.ndarray, codes: np.ndarray, prior: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """The sharpness and the offsets under which softmax(sharpness · scores + offsets) is true.
 
-    As in Platt's method the targets fall just short of certainty, so a few documents that are
-    all right do not make it infinite.
+    Balanced SVMs treat a rare class as a common one. The offsets undo that: each is a multiple of
+    the class's log share, and a little more of its own.
     """
-    scores, doubt = for_each_class(margins), 1 / (len(codes) + 2)
-    right = np.where(scores.argmax(axis=1) == codes, 1 - doubt, doubt)
+    scores, sizes = scores.astype(float), np.log(prior) - np.log(prior).mean()
+    own = np.arange(len(codes)), codes
+    spreads = np.r_[_SPREADS[:2], np.full(len(prior), _SPREADS[2])]
 
-    def log_loss(log_factor: float) -> float:
-        chances = softmax(scores.astype(float) * np.exp(log_factor), axis=1)
-        chance = chances.max(axis=1).clip(max=1 - 1e-12)
-        return -np.mean(right * np.log(chance) + (1 - right) * np.log1p(-chance))
+    def unpacked(packed: np.ndarray) -> tuple[float, np.ndarray]:
+        return _USUAL_SHARPNESS * float(np.exp(packed[0])), packed[1] * sizes + packed[2:]
 
-    return float(np.exp(minimize_scalar(log_loss, bounds=(-5, 4), options={"xatol": 1e-3}).x))
+    def loss(packed: np.ndarray) -> tuple[float, np.ndarray]:
+        sharpness, offsets = unpacked(packed)
+        logs = log_softmax(sharpness * scores + offsets, axis=1)
+        errors = np.exp(logs)
+        errors[own] -= 1
+        of_offsets = errors.sum(axis=0)
+        slope = np.r_[sharpness * np.vdot(errors, scores), of_offsets @ sizes, of_offsets]
+        return -logs[own].sum() + np.sum((packed / spreads) ** 2) / 2, slope + packed / spreads**2
+
+    limits = [(-9, 3)] + [(None, None)] * (len(spreads) - 1)
+    return unpacked(minimize(loss, np.zeros(len(spreads)), jac=True, bounds=limits, tol=1e-6).x)
 
 
 def fit_shift(margins: np.ndarray, shift: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -53,7 +66,7 @@ def fit_shift(margins: np.ndarray, shift: np.ndarray, codes: np.ndarray) -> np.n
         macro_f1 = f1_score(codes, predicted, average="macro", zero_division=0)
         return macro_f1 - _CLEAR_GAIN * (strength != STRENGTHS[0])
 
-    return max(STRENGTHS, key=merit) * shift
+    return (max(STRENGTHS, key=merit) if len(codes) else STRENGTHS[0]) * shift
 
 
 def for_each_class(margins: np.ndarray) -> np.ndarray:

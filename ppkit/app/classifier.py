@@ -4,7 +4,7 @@ import os
 import warnings
 from dataclasses import KW_ONLY, dataclass
 from numbers import Real
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -13,21 +13,22 @@ from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
-from sklearn.utils import check_consistent_length, column_or_1d, gen_batches
+from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.validation import check_is_fitted, check_scalar
+from sklearn.utils.validation import check_array, check_is_fitted, check_scalar
 
 from ppkit.app import calibration, explanation, storage
 from ppkit.app.encoder import Encoder, encode
 from ppkit.app.views import MEANING, ViewVectorizer
-from ppkit.base import ClassWeight, Labels, OnTexts, check_choice, class_codes, settings_of
-from ppkit.fast import one_thread
+from ppkit.base import ClassWeight, Labels, Seed, check_choice, class_codes, seed_of, settings_of
+from ppkit.fast import batches, one_thread
 from ppkit.fast.linear_svms import linear_svms
 from ppkit.mkl.estimator import GMKLClassifier
 from ppkit.mkl.tree import one_against_rest, uneven_margins
 from ppkit.pursuit.refine import term_freedom
-from ppkit.text.documents import Documents, Texts
+from ppkit.text.documents import Documents
 from ppkit.text.fields import Blocks, side_by_side
+from ppkit.text.inputs import OnTexts, Texts, read
 
 _SAMPLE, _LARGEST = 500, 8  # θ is learnt on so many documents, of so many classes
 _PULL = 1 / 3  # of θ toward uniform, since it comes from a sample
@@ -39,8 +40,7 @@ _BATCH = 10_000  # documents scored at a time
 class TextClassifier(ClassifierMixin, OnTexts):
     """Texts or fields → labels, by SVMs on Σ θᵥKᵥ with a linear kernel for each view of the text.
 
-    θ minimises the radius–margin bound. The cost grows linearly with the documents. A document in
-    which nothing is known gets no label: "", or None if the labels are not text.
+    θ minimises the radius–margin bound. The cost grows linearly with the documents.
 
     Parameters
     ----------
@@ -59,8 +59,8 @@ class TextClassifier(ClassifierMixin, OnTexts):
     Examples
     --------
     >>> model = TextClassifier().fit(["so good", "good soup", "not good", "not nice"], list("++--"))
-    >>> model.predict(["The soup is not good", "雨"]).tolist()
-    ['-', '']
+    >>> model.predict(["The soup is not good", "so very good"]).tolist()
+    ['-', '+']
     """
 
     encoder: Encoder | None = None
@@ -69,20 +69,24 @@ class TextClassifier(ClassifierMixin, OnTexts):
     weights: str = "learn"
     C: float = 3.0
     class_weight: ClassWeight = "balanced"
-    random_state: int | None = 0
+    random_state: Seed = 0
 
     def count(self, X: Texts) -> None:
         ViewVectorizer(self.views).count(X)
         if self.encoder is not None:
-            encode(Documents.of(X), self.encoder)
+            encode(read(X)[0], self.encoder)
 
-    def fit(self, X: Texts, y: Labels) -> Self:
+    def fit(self, X: Texts, y: Labels, sample_weight: np.ndarray | None = None) -> Self:
         check_scalar(self.C, "C", Real, min_val=0, max_val=1e9, include_boundaries="right")
         check_choice("weights", self.weights, ("learn", "uniform"))
-        documents, y = Documents.of(X), column_or_1d(y)
-        check_consistent_length(documents, y)
+        documents, y = self.read_training(X), column_or_1d(y)
+        weights = np.ones(len(y)) if sample_weight is None else sample_weight
+        weights = check_array(weights, ensure_2d=False, ensure_non_negative=True, dtype=float)
+        check_consistent_length(documents, y, weights)
+        if not weights.all():
+            documents, y, weights = documents[weights > 0], y[weights > 0], weights[weights > 0]
         self.classes_, codes = class_codes(y)
-        self.text_columns_: list[str] = getattr(X, "text_columns", [])
+        self.prior_ = np.bincount(codes, weights) / weights.sum()
         self.vectorizer_ = ViewVectorizer(self.views)
         blocks = self.vectorizer_.fit_blocks(documents)
         if self.encoder is not None:
@@ -90,19 +94,19 @@ class TextClassifier(ClassifierMixin, OnTexts):
             blocks[MEANING] = sparse.csr_matrix(self.meanings(documents))
         if not blocks:
             raise ValueError("there is no view: give views, or an encoder")
-        rng = np.random.default_rng(self.random_state)
+        rng = np.random.default_rng(seed_of(self.random_state))
         with one_thread():
             self.view_weights_ = self._learn_weights(blocks, codes, rng)
-            self._train(blocks, codes, calibration.held_out(documents, codes, rng))
+            self._train(blocks, codes, weights, calibration.held_out(documents, codes, rng))
         return self
 
     def decide(self, X: Texts) -> tuple[np.ndarray, np.ndarray]:
         """A margin for each document and class, and whether anything in the document is known."""
         check_is_fitted(self)
-        documents = Documents.of(X)
+        documents = self.read_new(X)
         margins = np.tile(self.intercept_.astype(float), (len(documents), 1))
         known = np.zeros(len(documents), bool)
-        for rows in gen_batches(len(documents), _BATCH) if documents else ():
+        for rows in batches(len(documents), _BATCH):
             batch = documents.part(rows)
             for name, block in self.vectorizer_.blocks(batch).items():
                 margins[rows] += block @ self.coef_[name]
@@ -117,24 +121,18 @@ class TextClassifier(ClassifierMixin, OnTexts):
         scores = self.decide(X)[0]
         return scores[:, 1] if len(self.classes_) == 2 else scores
 
-    def predict(self, X: Texts) -> np.ndarray:
-        scores, known = self.decide(X)
-        labels = self.classes_[scores.argmax(axis=1)]
-        if known.all():
-            return labels
-        nothing: Any = "" if isinstance(self.classes_[0], str) else None
-        return np.where(known, labels, nothing)
+    def predict(self, X: Texts) -> Labels:
+        """The class with the best score. Balanced scores favour rare classes; chances do not."""
+        best = self.decide(X)[0].argmax(axis=1)
+        return self.classes_[best]
 
     def predict_proba(self, X: Texts) -> np.ndarray:
-        """Calibrated on held-out training documents. With nothing known, all classes are alike."""
+        """Calibrated on held-out training documents. With nothing known, each class's share."""
         return self.probabilities(*self.decide(X))
 
     def probabilities(self, scores: np.ndarray, known: np.ndarray) -> np.ndarray:
-        return softmax(self.sharpness_ * scores * known[:, None], axis=1)
-
-    def score(self, X: Texts, y: Labels, sample_weight: np.ndarray | None = None) -> float:
-        """Accuracy; a document with no label counts as wrong."""
-        return float(np.average(self.predict(X) == np.asarray(y), weights=sample_weight))
+        chances = softmax(self.sharpness_ * scores + self.offsets_, axis=1)
+        return np.where(known[:, None], chances, self.prior_)
 
     def explain(self, text: str | dict[str, str], label: object = None) -> pd.DataFrame:
         """What pulled one document toward its label, or `label`, and away: `text` and `weight`.
@@ -142,10 +140,13 @@ class TextClassifier(ClassifierMixin, OnTexts):
         The weights, with the rows for the bias and the encoder, add up to the score: that class's
         lead over its best rival. `.attrs` holds the label, the rival and the score.
         """
-        return explanation.explain(self, Documents.of([text]), label)
+        return explanation.explain(self, self.read_new([text]), label)
 
     def save(self, path: str | os.PathLike) -> None:
-        """Write a model file, which `load_model` opens. It holds data only."""
+        """Write a model file, which `load_model` opens. It holds data only.
+
+        The file holds words of the training documents, so keep it as private as they are.
+        """
         check_is_fitted(self)
         storage.save(self, settings_of(self, TextClassifier), path)
 
@@ -166,7 +167,9 @@ class TextClassifier(ClassifierMixin, OnTexts):
             theta = (1 - _PULL) * gmkl.weights_.mean(axis=0) + _PULL * uniform
         return dict(zip(blocks, theta.tolist(), strict=True))
 
-    def _train(self, blocks: Blocks, codes: np.ndarray, folds: list[np.ndarray]) -> None:
+    def _train(
+        self, blocks: Blocks, codes: np.ndarray, weights: np.ndarray, folds: list[np.ndarray]
+    ) -> None:
         """Fit without each fold, for calibration, and then on all; each starts from the last."""
         X, sides = side_by_side(blocks), one_against_rest(len(self.classes_))
         y, signs = self.classes_[codes], np.ascontiguousarray(sides[:, codes], float)
@@ -177,23 +180,20 @@ class TextClassifier(ClassifierMixin, OnTexts):
             seen = codes.copy()
             seen[rows] = -1
             scales = [self._scales(name, block, seen) for name, block in blocks.items()]
-            C = np.where(seen >= 0, self.C * class_weights[codes], 0)
+            C = np.where(seen >= 0, self.C * class_weights[codes] * weights, 0)
             return linear_svms(X, signs, C, np.concatenate(scales), duals, tol)
 
-        def held_out_margins(fold: np.ndarray) -> np.ndarray:
-            weights, biases = fit_without(fold, _ROUGH)
-            return X[fold] @ weights + biases
-
-        if folds:
-            margins = np.vstack([held_out_margins(fold) for fold in folds])
-            truth = codes[np.concatenate(folds)]
-            shift = calibration.fit_shift(margins, shift, truth)
-            self.sharpness_ = calibration.fit_sharpness(margins + shift, truth)
-        else:
-            shift, self.sharpness_ = calibration.STRENGTHS[0] * shift, 1.0
-        weights, biases = fit_without([], _FINE)
+        margins = np.zeros((len(codes), len(sides)))
+        for fold in folds:
+            coef, biases = fit_without(fold, _ROUGH)
+            margins[fold] = X[fold] @ coef + biases
+        rows = np.concatenate([np.empty(0, int), *folds])
+        shift = calibration.fit_shift(margins[rows], shift, codes[rows])
+        scores = calibration.for_each_class(margins[rows] + shift)
+        self.sharpness_, self.offsets_ = calibration.fit_chances(scores, codes[rows], self.prior_)
+        coef, biases = fit_without([], _FINE)
         ends = np.cumsum([block.shape[1] for block in blocks.values()])
-        self.coef_ = dict(zip(blocks, np.split(weights, ends[:-1]), strict=True))
+        self.coef_ = dict(zip(blocks, np.split(coef, ends[:-1]), strict=True))
         self.intercept_ = biases + shift
 
     def _scales(self, view: str, block: sparse.csr_matrix, codes: np.ndarray) -> np.ndarray:

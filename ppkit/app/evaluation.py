@@ -93,9 +93,8 @@ class Evaluation:
     def confusion(self, method: str | None = None) -> pd.DataFrame:
         """Counts, with a row for each true class; by default for the best method."""
         part = self._of(method)
-        predicted = part["predicted"].replace("", "(no label)")
-        classes = np.union1d(part["label"], predicted)
-        counts = part.groupby(["label", predicted]).size().unstack(fill_value=0)
+        classes = np.union1d(part["label"], part["predicted"])
+        counts = part.groupby(["label", "predicted"]).size().unstack(fill_value=0)
         return counts.reindex(index=classes, columns=classes, fill_value=0)
 
     def mistakes(self, method: str | None = None) -> pd.DataFrame:

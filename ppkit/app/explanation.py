@@ -18,7 +18,7 @@ _Places = int | np.integer | np.ndarray
 
 
 def explain(model: BaseEstimator, document: Documents, label: object) -> pd.DataFrame:
-    scores, known = model.decide(document)
+    scores, _ = model.decide(document)
     classes = model.classes_.tolist()
     if label is not None and label not in classes:
         raise ValueError(f"the model has no class {label!r}")
@@ -31,7 +31,7 @@ def explain(model: BaseEstimator, document: Documents, label: object) -> pd.Data
     table = pd.concat([table, pd.DataFrame(rest.items(), columns=["text", "weight"])])
     table = table[["text", "weight"]].reset_index(drop=True)
     table.attrs = {
-        "label": classes[own] if known[0] or label is not None else None,
+        "label": classes[own],
         "rival": classes[rival],
         "score": float(scores[0, own] - scores[0, rival]),
     }

@@ -59,20 +59,20 @@ def ask(model: BaseEstimator, documents: Documents) -> pd.DataFrame:
         X, model = X if len(model) == 2 else model[1:-1].transform(X), model[-1]
     if isinstance(model, TextClassifier):
         scores, known = model.decide(X)
-        labels = np.where(known, model.classes_[scores.argmax(axis=1)].astype(str), "")
+        labels = model.classes_[scores.argmax(axis=1)].astype(str)
         chances = model.probabilities(scores, known)
     else:
         labels, scores, chances = _question(model, X)
 
-    answers = pd.DataFrame({"label": labels, "score": np.nan, "probability": chances.max(axis=1)})
+    answers = pd.DataFrame({"label": labels, "score": np.nan, "probability": np.nan})
     answers["runner_up"], answers["known"] = "", known
     if scores.shape[1] == len(getattr(model, "classes_", ())):
         own = labels[:, None] == (classes := model.classes_.astype(str))
         rivals = np.where(own, -np.inf, scores)
         against = 0 if isinstance(model, Libsvm) else rivals.max(axis=1)  # its scores are leads
         answers["score"] = np.where(own, scores, 0).sum(axis=1) - against
+        answers["probability"] = np.where(own, chances, 0).sum(axis=1)
         answers["runner_up"] = classes[rivals.argmax(axis=1)]
-    answers.loc[labels == "", ["score", "probability", "runner_up"]] = np.nan, np.nan, ""
     return answers
 
 

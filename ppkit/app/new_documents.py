@@ -13,6 +13,7 @@ from ppkit.app.methods import DEFAULT, ask, estimators
 from ppkit.app.storage import is_model_file
 from ppkit.corpus import A_LIST, Corpus, Source, load_corpus, load_documents
 from ppkit.text.documents import Documents
+from ppkit.text.inputs import read
 
 UNSURE = "below the threshold"
 
@@ -39,14 +40,15 @@ def classify(
     if not isinstance(known, Corpus):
         if name != DEFAULT:
             raise ValueError(f"a kept model is always {DEFAULT}, so the method cannot be {name}")
-        model = known
+        model, documents = known, known.read_new(new)
     else:
         model = clone(estimators({name: DEFAULT if method is None else method}, seed)[name])
         if threshold and isinstance(method, str) and name != DEFAULT:
             raise ValueError(f"a threshold needs probabilities, which {name} lacks; use {DEFAULT}")
         shared = {field: texts for field, texts in known.fields.items() if field in new.fields}
         model.fit(Documents({"text": known.texts} | shared), known.require_classes())
-    return label_table(new, ask(model, Documents.of(new)), name, threshold or 0)
+        documents = read(new)[0]
+    return label_table(new, ask(model, documents), name, threshold or 0)
 
 
 def read_training(
@@ -63,16 +65,20 @@ def read_training(
 
 def text_columns(train: Corpus | TextClassifier) -> list[str]:
     """The columns that were text in training. If new documents have them, they are their text."""
-    return train.text_columns_ if isinstance(train, TextClassifier) else train.text_columns
+    return (
+        train.text_columns
+        if isinstance(train, Corpus)
+        else [*filter(None, train.sources_.values())]
+    )
 
 
 def label_table(
     new: Corpus, answers: pd.DataFrame, method: str, threshold: float = 0
 ) -> pd.DataFrame:
     own = pd.DataFrame() if new.columns is None else new.columns.reset_index(drop=True)
-    if threshold and answers["probability"][answers["label"] != ""].isna().any():
+    if threshold and answers["probability"].isna().any():
         raise ValueError(f"a threshold needs probabilities, which {method} lacks")
-    unsure = answers["probability"] < threshold
+    unsure = (answers["probability"] < threshold) & answers["known"]
     note = np.where(unsure, UNSURE + " (" + answers["label"] + ")", "")
     note = np.where(answers["known"], note, "no known term")
     note = np.where([bool(text) for text in new.texts], note, "empty document")

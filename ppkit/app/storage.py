@@ -9,15 +9,17 @@ from pathlib import Path
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from ppkit.app.encoder import probe
 from ppkit.app.pieces import PIECES
 from ppkit.app.views import ViewVectorizer
 from ppkit.corpus.archives import DAMAGE
+from ppkit.corpus.cells import column_key
 from ppkit.corpus.limits import check_limit
 from ppkit.outputs import write_files
 from ppkit.text.fields import View
 from ppkit.text.weights import Vocabulary
 
-FORMAT = 1
+FORMAT = 2
 _RECORD = "ppkit-model.json"
 _BROKEN = (*DAMAGE, ValueError, LookupError, TypeError, AttributeError, RuntimeError, OSError)
 
@@ -42,21 +44,25 @@ def save(model: BaseEstimator, settings: dict, path: str | os.PathLike) -> None:
     kinds = {pieces: kind for kind, pieces in PIECES.items()}
     if isinstance(settings["class_weight"], dict):
         settings["class_weight"] = list(settings["class_weight"].items())
+    if not isinstance(settings["random_state"], int | np.integer | list):
+        settings["random_state"] = None  # a generator is no data
+    if model.encoder is not None:
+        settings["encoder"] = True if callable(model.encoder) else os.fspath(model.encoder)
     record = {
         "format": FORMAT,
-        "settings": settings | {"encoder": True if callable(model.encoder) else model.encoder},
+        "settings": settings,
         "classes": model.classes_.tolist(),
-        "text_columns": model.text_columns_,
+        "sources": model.sources_,
         "views": {name: [kinds[view.pieces], view.field] for name, view in views.items()},
         "view_weights": model.view_weights_,
         "sharpness": model.sharpness_,
         "terms": {},
     }
-    arrays = {"intercept": model.intercept_}
+    arrays = {"intercept": model.intercept_, "offsets": model.offsets_, "prior": model.prior_}
     for number, name in enumerate(model.view_weights_):
         arrays[f"coef{number}"] = model.coef_[name]
         if name not in vocabularies:
-            arrays["centre"] = model.centre_
+            arrays["centre"], arrays["probe"] = model.centre_, probe(model.encoder)
             continue
         arrays[f"idf{number}"] = vocabularies[name].idf
         if (keys := vocabularies[name].keys).dtype == object:
@@ -79,7 +85,7 @@ def load(model: BaseEstimator, path: str | os.PathLike) -> BaseEstimator:
             check_limit(path, sum(m.file_size for m in archive.infolist()), "bytes in a model")
             record = json.loads(archive.read(_RECORD))
             if not (newer := record["format"] > FORMAT):
-                _fill(model, record, archive)
+                stored_probe = _fill(model, record, archive)
         except _BROKEN as error:
             raise ValueError(f"{path} is damaged, or not a ppkit model file") from error
     if newer:
@@ -89,10 +95,16 @@ def load(model: BaseEstimator, path: str | os.PathLike) -> BaseEstimator:
         )
     if model.encoder is True:
         raise ValueError(f"{path} was trained with a function as its encoder; pass it as encoder=")
+    if len(stored_probe):
+        given = probe(model.encoder)
+        if given.shape != stored_probe.shape or given @ stored_probe < 0.98:
+            raise ValueError(f"{path} was trained with another encoder than this one")
     return model
 
 
-def _fill(model: BaseEstimator, record: dict, archive: zipfile.ZipFile) -> None:
+def _fill(model: BaseEstimator, record: dict, archive: zipfile.ZipFile) -> np.ndarray:
+    """It returns the encoder's probe, which is empty if there is none."""
+
     def array(name: str) -> np.ndarray:
         return np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
 
@@ -102,14 +114,21 @@ def _fill(model: BaseEstimator, record: dict, archive: zipfile.ZipFile) -> None:
     if settings["encoder"] and model.encoder:
         settings["encoder"] = model.encoder
     model.set_params(**settings)
-    model.classes_, model.text_columns_ = np.array(record["classes"]), record["text_columns"]
+    model.classes_ = np.array(record["classes"])
+    if record["format"] == 1:
+        model.sources_ = _sources_of_format_1(record["text_columns"])
+        model.offsets_ = np.zeros(len(model.classes_))
+        model.prior_ = model.offsets_ + 1 / len(model.classes_)
+    else:
+        model.sources_ = record["sources"]
+        model.offsets_, model.prior_ = array("offsets"), array("prior")
     model.view_weights_, model.sharpness_ = record["view_weights"], float(record["sharpness"])
     model.intercept_, model.coef_ = array("intercept"), {}
     model.vectorizer_ = views = ViewVectorizer(model.views)
     views.views_ = {
         name: View(PIECES[kind], field) for name, (kind, field) in record["views"].items()
     }
-    views.vocabularies_ = {}
+    views.vocabularies_, views.sources_ = {}, model.sources_
     for number, name in enumerate(model.view_weights_):
         model.coef_[name] = coef = array(f"coef{number}")
         if name in views.views_:
@@ -123,3 +142,10 @@ def _fill(model: BaseEstimator, record: dict, archive: zipfile.ZipFile) -> None:
         svms = 1 if len(model.classes_) == 2 else len(model.classes_)
         if rows != {len(coef)} or {svms} != {coef.shape[1], len(model.intercept_)}:
             raise ValueError("the arrays do not fit each other")
+    return array("probe") if "probe.npy" in archive.namelist() else np.empty(0)
+
+
+def _sources_of_format_1(columns: list[str]) -> dict[str, str]:
+    """It knew its columns only if it was trained on a table that ppkit had read."""
+    keys = ["main text" if column_key(name) == "text" else column_key(name) for name in columns]
+    return dict(zip(["text"] if len(keys) == 1 else keys, columns, strict=True))

@@ -1,19 +1,24 @@
 """Views: several descriptions of one text, each of which gets its own kernel."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from ppkit.app.pieces import PIECES
 from ppkit.fast.hashing import is_telling
-from ppkit.text.documents import OPENING, Documents, Texts
+from ppkit.text.documents import OPENING, Documents
 from ppkit.text.fields import BlockVectorizer, View, side_by_side
+from ppkit.text.inputs import Texts
 from ppkit.text.terms import Counts
 from ppkit.text.weights import Vocabulary
+from ppkit.text.words import fold
 
 MEANING = "meaning"  # the encoder's view
 _FEW = 100  # with fewer documents, even a run of characters that only one holds is kept
+_LONG_NUMBER = re.compile(r"\d(?:[\s./-]?\d){5,}")  # such as a card's, however it is spaced
 
 
 @dataclass(repr=False, eq=False)
@@ -45,9 +50,15 @@ class ViewVectorizer(BlockVectorizer, auto_wrap_output_keys=None):  # type: igno
             raise ValueError(f"views must be among {', '.join(views)}; got {self.views!r}")
         return {name: views[name] for name in self.views}
 
-    def vocabulary(self, view: View, counts: Counts) -> Vocabulary:
-        many_runs = view.pieces == PIECES["characters"] and counts.matrix.shape[0] >= _FEW
-        return Vocabulary.of(counts, "smooth", 2 if many_runs else 1, np.float32)
+    def vocabulary(self, view: View, counts: Counts, documents: Documents) -> Vocabulary:
+        """A piece in or beside a long number may be private, so two documents must hold it."""
+        least = np.ones(len(counts.keys), int)
+        if view.pieces == PIECES["characters"] and len(documents) >= _FEW:
+            least[:] = 2
+        elif view.pieces != PIECES["terms"]:  # terms hold no digits
+            numbers = documents.rows("long numbers", _around_long_numbers)
+            least += pd.Index(counts.keys).isin(view.pieces.count(list(filter(None, numbers))).keys)
+        return Vocabulary.of(counts, "smooth", least, np.float32)
 
     def fit_transform(self, X: Texts, y: object = None) -> sparse.csr_matrix:
         return side_by_side(self.fit_blocks(X))
@@ -59,3 +70,13 @@ class ViewVectorizer(BlockVectorizer, auto_wrap_output_keys=None):  # type: igno
         """1 for each of a view's pieces that is enough to go on: not a comma, nor a few letters."""
         keys = self.vocabularies_[view].keys
         return np.float32(np.ones(len(keys)) if keys.dtype == object else is_telling(keys))  # type: ignore[return-value]
+
+
+def _around_long_numbers(texts: list[str]) -> np.ndarray:
+    """For each text, its long numbers with a few words on either side."""
+
+    def around(text: str) -> str:
+        spans = (number.span() for number in _LONG_NUMBER.finditer(text))
+        return " ".join(text[max(start - 40, 0) : end + 40] for start, end in spans)
+
+    return np.array([around(fold(text)) for text in texts], dtype=object)

@@ -12,7 +12,8 @@ from sklearn.base import BaseEstimator
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.pipeline import Pipeline
 
-from ppkit.base import Labels, Matrix, OnTexts
+from ppkit.base import Labels, Matrix
+from ppkit.text.inputs import OnTexts, read
 from ppkit.corpus import Corpus, Source, load_corpus
 from ppkit.text.documents import Documents
 from ppkit.text.weights import TextVectorizer
@@ -49,7 +50,7 @@ class Dataset:
         """By default only exact copies are grouped, which is the papers' protocol."""
         labels = corpus.require_classes()
         groups = exact_copies(corpus.texts) if groups is None else groups
-        return cls(Documents.of(corpus), labels, groups, corpus.digest())
+        return cls(read(corpus)[0], labels, groups, corpus.digest())
 
     def count_for(self, *models: BaseEstimator) -> None:
         """Do now, for all folds and workers, what these models would count in each."""
@@ -70,10 +71,12 @@ class Dataset:
         return Fold(X, y, vectorizer.transform(new), y_new, vectorizer.words_)
 
     def folds(self, n: int, seed: int) -> list[Split]:
-        """Stratified folds."""
+        """Stratified folds: fewer than n if there are fewer groups."""
         rng, sizes = np.random.default_rng(seed), np.bincount(self.groups)
-        if not 2 <= n <= len(sizes):
-            raise ValueError(f"folds must be from 2 to the {len(sizes)} distinct texts, not {n}")
+        if not 2 <= n <= len(self.labels):
+            raise ValueError(f"folds must be from 2 to the {len(self.labels)} documents, not {n}")
+        if (n := min(n, len(sizes))) < 2:
+            raise ValueError("no document can be held out: all are copies or of one group")
         groups, alone = rng.permutation(len(sizes))[self.groups], sizes[self.groups] == 1
         for label in np.unique(self.labels):
             lone = rng.permutation(np.flatnonzero(alone & (self.labels == label)))

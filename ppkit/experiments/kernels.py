@@ -15,8 +15,8 @@ from ppkit.experiments.runner import Runner
 from ppkit.experiments.scores import per_class
 from ppkit.experiments.trial import trial
 from ppkit.mkl.estimator import SIGMAS, GMKLClassifier
-from ppkit.text.documents import Texts
 from ppkit.text.fields import FieldVectorizer, side_by_side
+from ppkit.text.inputs import Texts
 from ppkit.text.weights import TextVectorizer
 
 STUDY_METHODS = ("paper", "uniform", "best-single", "one-against-rest", "linear-svm")

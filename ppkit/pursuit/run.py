@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ppkit.base import Labels, Matrix, UnsuitableError, class_codes
+from ppkit.base import Labels, Matrix, UnsuitableError, class_codes, seed_of
 from ppkit.chaos import chaotic_stream
 from ppkit.fast.streams import Stream
 from ppkit.pursuit import gradient
@@ -46,7 +46,7 @@ class Run:
         self._refines = self._will_refine()
         self._inertias = np.broadcast_to(settings.inertia, 2).tolist()  # the first and the last
 
-        index, ridge, seed = find_index(settings.index, y), settings.ridge, settings.random_state
+        index, ridge = find_index(settings.index, y), settings.ridge
         if (settings.space, settings.index) == ("ridge", "pda"):
             index, ridge = lda, pda_ridge(len(y))
         space = self._space(ridge)
@@ -60,7 +60,7 @@ class Run:
             c1=settings.c1,
             c2=settings.c2,
             chaotic_map=partial(_chaotic_stream, settings),
-            seed=seed.randint(2**31) if isinstance(seed, np.random.RandomState) else seed,
+            seed=seed_of(settings.random_state),
         )
         if settings.chaos is not None:
             self.swarm.stream = self.swarm.chaos

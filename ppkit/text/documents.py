@@ -1,11 +1,10 @@
 """Texts that remember what was counted in them, so that all folds share one count."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ppkit.text.terms import Counts, Pieces
 from ppkit.text.words import NO_SPACES, fold
@@ -13,45 +12,28 @@ from ppkit.text.words import NO_SPACES, fold
 OPENING = 40  # words: a document tends to say early what it is
 
 
-@runtime_checkable
-class WithFields(Protocol):
-    """Such as a `Corpus`."""
-
-    texts: list[str]
-    fields: dict[str, list[str]]
-
-
-Texts: TypeAlias = Iterable[str] | Iterable[Mapping[str, str]] | WithFields | pd.DataFrame
-
-
 class Documents(list[str]):
-    """A list of texts, as any estimator may take it. ppkit's own also use its fields and counts."""
+    """A list of texts, as any estimator may take it. ppkit's own also use its fields and counts.
+
+    Like an array, it has a shape and takes an array of rows, so scikit-learn's folds keep both.
+    """
 
     def __init__(self, fields: Mapping[str, list[str]], whole: "Documents | None" = None):
+        if "text" not in fields:
+            rows = zip(*fields.values(), strict=True)
+            fields = {"text": ["\n".join(filter(None, row)) for row in rows], **fields}
         super().__init__(fields["text"])
         self.fields, self._whole, self._rows = dict(fields), whole, np.arange(len(self))
         self._kept: dict = {}
 
-    @classmethod
-    def of(cls, given: Any) -> "Documents":
-        """From texts, a Corpus, a DataFrame of fields, or a list of {field: text}."""
-        if isinstance(given, cls):
-            return given
-        if isinstance(given, WithFields) and not isinstance(given, pd.DataFrame):
-            return cls({"text": given.texts, **given.fields})
-        if isinstance(given, str | bytes) or not isinstance(given, Iterable):
-            raise ValueError(f"expected a list of texts, got one {type(given).__name__}")
-        if not isinstance(given, pd.DataFrame | Mapping):
-            given = list(given)
-            if not any(isinstance(document, Mapping) for document in given[:1]):
-                return cls({"text": _checked(given)})
-        frame = pd.DataFrame(given, dtype=object).fillna("")
-        fields = {str(name): _checked(frame[name].tolist()) for name in frame}
-        if "text" not in fields:
-            sums = ["\n".join(filter(None, row)) for row in zip(*fields.values(), strict=True)]
-            lone_column = len(fields) == 1 and isinstance(given, pd.DataFrame)
-            fields = {"text": sums} | ({} if lone_column else fields)
-        return cls(fields)
+    @property
+    def shape(self) -> tuple[int]:
+        return (len(self),)
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, tuple | list | np.ndarray):
+            return self.take(np.arange(len(self))[key])
+        return super().__getitem__(key)
 
     def take(self, rows: np.ndarray) -> "Documents":
         fields = {name: [texts[i] for i in rows.tolist()] for name, texts in self.fields.items()}
@@ -91,11 +73,5 @@ class Documents(list[str]):
 def _opening(text: str, words: int) -> str:
     """In a script without spaces, two characters count as a word."""
     word = rf"\s*+(?:[{NO_SPACES}]{{1,2}}+|[^\s{NO_SPACES}]++)"
-    return text[: re.compile(rf"(?:{word}){{0,{words}}}").match(text, 0, 20 * words).end()]  # type: ignore[union-attr]
-
-
-def _checked(texts: list) -> list[str]:
-    for number, text in enumerate(texts):
-        if not isinstance(text, str):
-            raise ValueError(f"document {number} is {text!r:.40}, not text")
-    return texts
+    start = re.compile(rf"(?:{word}){{0,{words}}}").match(text, 0, 20 * words)
+    return start[0] if start else ""

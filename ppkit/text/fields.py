@@ -5,12 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple, Self, TypeVar
 
+import numpy as np
 from scipy import sparse
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ppkit.base import OnTexts, UnsuitableError
-from ppkit.text.documents import OPENING, Documents, Texts
+from ppkit.base import UnsuitableError
+from ppkit.text.documents import OPENING, Documents
+from ppkit.text.inputs import OnTexts, Texts, read
 from ppkit.text.terms import Counts, Pieces
 from ppkit.text.weights import TextVectorizer, Vocabulary
 
@@ -32,11 +34,11 @@ class BlockVectorizer(TransformerMixin, OnTexts, auto_wrap_output_keys=None):  #
     def offered(self, documents: Documents) -> dict[str, View]:
         raise NotImplementedError
 
-    def vocabulary(self, view: View, counts: Counts) -> Vocabulary:
+    def vocabulary(self, view: View, counts: Counts, documents: Documents) -> Vocabulary:
         raise NotImplementedError
 
     def count(self, X: Texts) -> dict[str, Counts]:
-        documents = Documents.of(X)
+        documents = read(X)[0]
         views = self.offered(documents)
         return _for_each(views, lambda name: documents.counts(*views[name]))
 
@@ -45,12 +47,12 @@ class BlockVectorizer(TransformerMixin, OnTexts, auto_wrap_output_keys=None):  #
         return self
 
     def fit_blocks(self, X: Texts) -> Blocks:
-        documents = Documents.of(X)
+        documents = self.read_training(X)
         views = self.offered(documents)
 
         def learn(name: str) -> tuple[Vocabulary, sparse.csr_matrix | None]:
             counts = documents.counts(*views[name])
-            vocabulary = self.vocabulary(views[name], counts)
+            vocabulary = self.vocabulary(views[name], counts, documents)
             return vocabulary, vocabulary.weigh(counts) if len(vocabulary.keys) else None
 
         learnt = _for_each(views, learn)
@@ -63,12 +65,18 @@ class BlockVectorizer(TransformerMixin, OnTexts, auto_wrap_output_keys=None):  #
 
     def blocks(self, X: Texts) -> Blocks:
         check_is_fitted(self)
-        documents = Documents.of(X)
+        documents = self.read_new(X)
 
         def weigh(name: str) -> sparse.csr_matrix:
             return self.vocabularies_[name].weigh(documents.counts(*self.views_[name]))
 
         return _for_each(self.views_, weigh)
+
+    def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
+        """The view and the piece of each column: a term as it is, any other as its hash."""
+        check_is_fitted(self)
+        keys = {name: vocabulary.keys for name, vocabulary in self.vocabularies_.items()}
+        return np.array([f"{name}: {key}" for name in keys for key in keys[name]], dtype=object)
 
 
 @dataclass(repr=False, eq=False)
@@ -87,7 +95,7 @@ class FieldVectorizer(BlockVectorizer, auto_wrap_output_keys=None):  # type: ign
         names = [*documents.fields, "opening"] if self.opening else documents.fields
         return {name: View(terms, name, self.opening) for name in names}
 
-    def vocabulary(self, view: View, counts: Counts) -> Vocabulary:
+    def vocabulary(self, view: View, counts: Counts, documents: Documents) -> Vocabulary:
         return (self.vectorizer or TextVectorizer()).vocabulary(counts, view.field == "text")
 
     def fit_transform(self, X: Texts, y: object = None) -> Blocks:
@@ -95,7 +103,7 @@ class FieldVectorizer(BlockVectorizer, auto_wrap_output_keys=None):  # type: ign
 
     def transform(self, X: Texts) -> Blocks:
         check_is_fitted(self)
-        documents = Documents.of(X)
+        documents = self.read_new(X)
         if missing := [name for name in self.views_ if name not in self.offered(documents)]:
             raise ValueError(f"these documents lack the fields {missing}")
         return self.blocks(documents)

@@ -13,8 +13,8 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.sparsefuncs_fast import inplace_csr_row_normalize_l2
 from sklearn.utils.validation import check_is_fitted
 
-from ppkit.base import OnTexts, UnsuitableError, check_choice
-from ppkit.text.documents import Documents, Texts
+from ppkit.base import UnsuitableError, check_choice
+from ppkit.text.inputs import OnTexts, Texts, read
 from ppkit.text.terms import Counts, Terms
 from ppkit.text.words import STOP_WORDS
 
@@ -33,7 +33,9 @@ class Vocabulary:
     weighting: str
 
     @classmethod
-    def of(cls, counts: Counts, weighting: str, min_df: int, dtype: type = float) -> Self:
+    def of(
+        cls, counts: Counts, weighting: str, min_df: int | np.ndarray, dtype: type = float
+    ) -> Self:
         df = np.bincount(counts.matrix.indices, minlength=len(counts.keys))
         kept = np.flatnonzero(df >= min_df)
         kept = kept[np.argsort(counts.keys[kept])]
@@ -117,14 +119,14 @@ class TextVectorizer(TransformerMixin, OnTexts, auto_wrap_output_keys=None):  # 
         return vocabulary
 
     def count(self, X: Texts) -> Counts:
-        return Documents.of(X).counts(self.pieces())
+        return read(X)[0].counts(self.pieces())
 
     def fit(self, X: Texts, y: object = None) -> Self:
         self.fit_transform(X)
         return self
 
     def fit_transform(self, X: Texts, y: object = None) -> sparse.csr_matrix:
-        counts = self.count(X)
+        counts = self.count(self.read_training(X))
         self._vocabulary = self.vocabulary(counts)
         self.terms_, self.idf_ = self._vocabulary.keys, self._vocabulary.idf
         self.words_ = np.asarray(counts.spellings)[pd.Index(counts.keys).get_indexer(self.terms_)]
@@ -132,7 +134,7 @@ class TextVectorizer(TransformerMixin, OnTexts, auto_wrap_output_keys=None):  # 
 
     def transform(self, X: Texts) -> sparse.csr_matrix:
         check_is_fitted(self)
-        return self._vocabulary.weigh(self.count(X))
+        return self._vocabulary.weigh(self.count(self.read_new(X)))
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
         check_is_fitted(self)
