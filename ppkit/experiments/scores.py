@@ -27,7 +27,9 @@ def summarise(scores: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 
 def per_class(truth: ArrayLike, predicted: ArrayLike, classes: np.ndarray) -> pd.DataFrame:
-    values = precision_recall_fscore_support(truth, predicted, labels=classes, zero_division=0)
+    values = precision_recall_fscore_support(
+        truth, predicted, labels=classes, average=None, zero_division=0
+    )
     columns = ("precision", "recall", "f1", "held_out")
     return pd.DataFrame({"class": classes, **dict(zip(columns, values, strict=True))})
 
