@@ -41,6 +41,7 @@ def build_parser() -> argparse.ArgumentParser:
     add = reading.add_argument_group("reading").add_argument
     add("--text", action="append", metavar="NAME", help="a table's text column; may be repeated")
     add("--label", metavar="NAME", help="a table's label column")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether a table has a header row")
     add("--classes", type=_names, metavar="A,B", help="keep only these classes")
     add("--encoding", help="of files that are not Unicode, and declare none")
 
@@ -89,6 +90,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--threshold", type=float, metavar="P", help="withhold labels less probable than this")
     add("--new-encoding", help="of NEW, if it is not that of TRAIN")
     add("--new-text", action="append", metavar="NAME", help="NEW's text column, if it differs")
+    add("--new-header", action=argparse.BooleanOptionalAction, help="of NEW, if it differs")
     return parser
 
 

@@ -69,7 +69,8 @@ def run_study(
 
 
 def reading(options: Namespace) -> dict:
-    return {key: getattr(options, key) for key in ("text", "label", "classes", "encoding")}
+    keys = ("text", "label", "classes", "encoding", "header")
+    return {key: getattr(options, key) for key in keys}
 
 
 def record_of(options: Namespace, corpus: object) -> dict:

@@ -10,11 +10,14 @@ import zipfile
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from test_files import FORMS, POST, pack
 from test_tables import CLEAN, ROWS, as_csv, content, load  # noqa: F401
 
 from ppkit import classify, load_corpus, load_documents, read_page
+from ppkit.corpus.limits import LIMITS
 
 # ruff: noqa: F811
 RECORDS = [{"label": label, "text": text} for label, text in ROWS]
@@ -51,7 +54,7 @@ def tarred(files, encoding="utf-8"):
         "t.zip": zipped({"data/t.csv": as_csv(), "README.md": "about"}),
         "t.parquet": pd.DataFrame(RECORDS).to_parquet(),
         "orange.tab": as_csv([("d", "string"), ("class", ""), *ROWS], ("Category", "Text"), "\t"),
-        "titled.tsv": as_csv(header=("Exported in May", ""), delimiter="\t"),
+        "titled.tsv": as_csv(above=[("Exported in May", "")], delimiter="\t"),
         "utf16.csv": as_csv().encode("utf-16"),
         "leak.csv": as_csv([(r[0].upper(), *r) for r in ROWS], ("subject", "label", "text")),
     }.items(),
@@ -78,8 +81,7 @@ def test_a_line_that_is_a_column_name_is_still_a_document(load):
     lines = [*SIX[:4], "Review", SIX[5]]
     corpus = load("\n".join(lines), "t.txt", load_documents)
     assert corpus.texts == lines and "each line was taken as a document" in corpus.summary()
-    with pytest.raises(ValueError, match="row 5 .Review. may be a header"):
-        load("\n".join(lines), "t.csv", load_documents)
+    assert load("\n".join(lines), "t.csv", load_documents, header=False).texts == lines
 
 
 @pytest.mark.parametrize("options", [{}, {"label": "spam"}])
@@ -87,18 +89,67 @@ def test_a_header_may_share_a_word_with_the_labels(options, load):
     rows = list(zip(SIX, SPAM, strict=True))
     assert content(load(as_csv(rows, ("tweet", "spam")), **options)) == (SPAM, SIX)
     unknown = as_csv(rows, ("wording", "spam"))
-    with pytest.raises(ValueError, match="is a header"):
-        load(unknown)
+    assert "first row was taken as a document" in load(unknown).summary()
+    assert content(load(unknown, header=True)) == (SPAM, SIX)
     assert len(load(unknown, text="wording")) == 6 and len(load(unknown, text="column 1")) == 7
 
 
-def test_a_stray_quote_swallows_no_rows(load):
-    table = 'label\ttext\npos\t"A great film\nneg\tbad one\npos\tgood one"\nneg\tugly'
-    assert load(table, "t.tsv").texts == ['"A great film', "bad one", 'good one"', "ugly"]
-    with pytest.raises(ValueError, match="line 2: a quote opens"):
+def test_a_file_that_parses_strictly_is_read_that_way(load):
+    corpus = load('id,text,label\n1,"Hi, it is late.\nThanks, Ann",late\n2,Where is my order,late')
+    assert content(corpus) == (["late"] * 2, ["Hi, it is late.\nThanks, Ann", "Where is my order"])
+    assert "cells that span lines: 1" in corpus.summary()
+    table = {"text": ["Steps:\n\topen the app", 'It says "no"'], "label": ["bug", "login"]}
+    corpus = load(pd.DataFrame(table).to_csv(sep="\t", index=False), "t.tsv")
+    assert content(corpus) == (table["label"], table["text"])
+    assert load("label,text\na,'one'\nb,'two'\n").texts == ["'one'", "'two'"]
+
+
+def test_a_quote_that_never_closes_is_text_in_a_tsv_file(load):
+    table = 'label\ttext\npos\t"A great film\nneg\tbad one'
+    assert load(table, "t.tsv").texts == ['"A great film', "bad one"]
+    with pytest.raises(ValueError, match="line 3.*check its quotes"):
         load(table.replace("\t", ","))
-    honest = [("Well, I paid\nand waited", "late"), ("Nothing came at all", "late")]
-    assert load(as_csv(honest, ("text", "label"))).texts == [text for text, _ in honest]
+
+
+def test_parquet_values_are_read_as_stored(load):
+    ids, texts = [1234567890123456789, None], ["café".encode(), "体育".encode()]
+    table = pa.table({"id": ids, "text": texts, "label": ["a", "b"], "image": [b"\x89\0", None]})
+    pq.write_table(table, buffer := io.BytesIO())
+    corpus = load(buffer.getvalue(), "t.parquet")
+    assert (corpus.ids, corpus.texts) == (["1234567890123456789", "2"], ["café", "体育"])
+    frame = pd.DataFrame({"text": [b"\xe9t\xe9", b"b"]}, pd.Index(["T7", "T9"], name="ticket"))
+    with pytest.raises(ValueError, match="not UTF-8.*encoding option"):
+        load(frame.to_parquet(), "t.parquet")
+    corpus = load(frame.to_parquet(), "t.parquet", encoding="cp1252")
+    assert (corpus.ids, corpus.texts) == (["T7", "T9"], ["été", "b"])
+
+
+def test_a_rejected_label_is_not_a_label(load):
+    def records(*answers):
+        return "\n".join(
+            json.dumps({"text": "soup", "label": "FOOD", "answer": a}) for a in answers
+        )
+
+    with pytest.raises(ValueError, match="column answer rejects"):
+        load(records("accept", "reject"), "t.jsonl")
+    chosen = load(records("accept", "reject"), "t.jsonl", label="answer")
+    assert list(chosen.labels) == ["accept", "reject"]
+    assert list(load(records("accept", "accept"), "t.jsonl").labels) == ["FOOD"] * 2
+
+
+def test_too_many_json_lines_are_refused_before_any_is_parsed(load, monkeypatch):
+    monkeypatch.setitem(LIMITS, "documents", 3)
+    with pytest.raises(ValueError, match="limit of 3 documents"):
+        load("{broken\n" * 4, "t.jsonl")
+
+
+@pytest.mark.parametrize("name", ["m.ppkit", "model"])
+def test_a_model_file_is_skipped_in_a_folder_and_named_alone(name, load, tmp_path):
+    model = zipped({"ppkit-model.json": "{}"})
+    corpus = load_corpus(pack(tmp_path, {"a/1.txt": b"one", "b/2.txt": b"two", name: model}))
+    assert corpus.texts == ["one", "two"] and f"not documents: {name}" in corpus.summary()
+    with pytest.raises(ValueError, match=f"{name} is a ppkit model"):
+        load(model, name)
 
 
 def test_the_sms_file_and_a_headerless_table_of_fields(load):
@@ -119,7 +170,10 @@ def test_the_sms_file_and_a_headerless_table_of_fields(load):
             "ARFF.*pandas",
         ),
         ("t.txt", "+1 1:0.5 7:1\n-1 2:1\n", "svmlight"),
-        ("t.csv", "label,text\npos,'good, very good'\nneg,'bad'\n", "' as its quote.*pandas"),
+        ("t.csv", "label,text\npos,'good, very good'\nneg,'bad'\n", "row 1 has 3 cells"),
+        ("refs.txt", "TY  - JOUR\nTI  - Warm soup\nER  - \n", "is RIS.*as CSV"),
+        ("t.yml", "nlu:\n- intent: greet\n", "is YAML.*safe_load"),
+        ("t.txt", "- text: warm soup\n  label: food\n", "is YAML"),
         ("t.json", json.dumps({"data": RECORDS}), "nested.*pandas"),
         ("t.jsonl", json.dumps({"text": "a b", "labels": ["x", "y"]}), "nested.*pandas"),
         ("t.txt", "__label__a __label__b warm soup\n", "line 1 has several labels"),
@@ -194,10 +248,16 @@ def test_names_and_texts_have_separate_encodings(names, texts, load):
 
 
 @pytest.mark.parametrize(
-    ("text", "written"), [("足球", "utf-8"), ("café", "utf-8"), ("é", "utf-8-sig"), ("女装", "gbk")]
+    ("text", "written"),
+    [("足球", "utf-8"), ("café", "utf-8"), ("é", "utf-8-sig"), ("女装很好", "gbk")],
 )
 def test_unicode_is_not_read_in_the_encoding_given_for_another_file(text, written, load):
     assert load(text.encode(written), "t.txt", encoding="gbk").texts == [text]
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("soup", "utf-16-le"), ("日本", "iso-2022-jp")])
+def test_a_named_encoding_whose_bytes_pass_for_utf8(text, encoding, load):
+    assert load(text.encode(encoding), "t.txt", encoding=encoding).texts == [text]
 
 
 @pytest.mark.parametrize(
@@ -233,8 +293,9 @@ def test_mail_in_rare_charsets_and_with_a_broken_subject(charset, codec, text, l
     assert corpus.fields == {"subject": ["=?utf-8?B?5L2T6?="], "body": [text]}
 
 
-def test_an_mbox_holds_a_document_for_each_message(load):
-    box = (b"From x@example.org Sat Jan  2 10:00:00 2027\n" + POST + b">From here\n\n") * 2
+@pytest.mark.parametrize("sender", [b"x@example.org Sat Jan  2 10:00:00 2027", b"", b"-"])
+def test_an_mbox_holds_a_document_for_each_message(sender, load):
+    box = (b"From " + sender + b"\n" + POST + b">From here\n\n") * 2
     corpus = load(box, "inbox", encoding="latin-1")
     assert corpus.ids == ["inbox#1", "inbox#2"]
     assert corpus.texts == ["Mouse trouble\nIt café fails.\nFrom here"] * 2

@@ -11,7 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ppkit import load_corpus, load_documents
+from ppkit.cli import main
 from ppkit.corpus.limits import LIMITS
+from ppkit.corpus.options import OptionError
 
 ROWS = [
     ("sport", 'A late goal, they said, won the "cup" match'),
@@ -175,8 +177,9 @@ def test_several_text_columns_become_fields(load):
         (as_csv().replace("é", "").encode("utf-16-le"), {}, "encoding option"),
         (as_csv() + "food,salt, and pepper\n", {}, "row 5 has 3 cells"),
         (as_csv() + 'food,"never closed\nsport,goal\n', {}, "quotes"),
-        ("blue\ncherry\nzebra\n", {}, "is a header"),
-        ("A long line with no header, ok\nAnother long line with no comma\n", {}, "columns part"),
+        ("a,one\nb,two\na,one\n", {}, "a, one. is a header.*--header"),
+        (as_csv(header=("Exported in May", "")), {}, "is a header.*--header"),
+        (as_csv(), {"text": "label", "label": "label"}, "--label"),
         ("label,text\n", {}, "no documents"),
         ("", {}, "no documents"),
     ],
@@ -207,26 +210,114 @@ def test_a_long_cell_is_read_and_limits_are_kept(load, monkeypatch):
         load(as_csv())
 
 
-WORDS = st.text("ab Zé中,;|\"'\t\n$<", min_size=1, max_size=30).map(str.strip).filter(bool)
-LABELS = st.sampled_from(["NA", "007", "体育", "a b", "x,y", "-1"])
+TEXTS = ["My parcel is two weeks late", "Please send my money back", "Where is my order now"]
+KINDS = ["late", "refund", "late"]
+CHINESE = ["这家店的菜非常好吃", "等了一个小时还没上菜", "服务员的态度特别好"]
 
 
-@pytest.mark.parametrize("form", [",", ";", "\t", "jsonl", "xlsx", "lines", "frame"])
-@given(rows=st.lists(st.tuples(LABELS, WORDS), min_size=1, max_size=8))
-def test_a_written_corpus_reads_back(form, rows):
-    with tempfile.TemporaryDirectory() as folder:
-        source = Path(
-            folder, {"jsonl": "t.jsonl", "xlsx": "t.xlsx", "lines": "t.txt"}.get(form, "t.csv")
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"Ticket ID": [7, 8, 9], "Ticket Description": TEXTS, "Ticket Type": KINDS},
+        {"customer_question": TEXTS, "question_type": KINDS},
+        {"评论内容": CHINESE, "情感倾向": ["正面", "负面", "正面"]},
+        {"What did you think of your visit?": TEXTS, "Theme": KINDS},
+        {0: TEXTS, 1: ["1", "0", "1"]},
+    ],
+    ids=["tickets", "underscores", "chinese", "survey", "numbers"],
+)
+@pytest.mark.parametrize("separator", ",;\t|")
+def test_the_first_row_is_the_header_whatever_its_names(table, separator, load):
+    corpus = load(pd.DataFrame(table).to_csv(sep=separator, index=False))
+    *_, text, label = table
+    assert content(corpus) == (table[label], table[text])
+    assert (corpus.text_columns, corpus.label_column) == ([str(text)], str(label))
+
+
+def test_new_documents_under_one_unknown_name(load):
+    texts = ["Hi, where is it?", "Late; again", "Thanks"]
+    for table in (
+        as_csv(zip(texts), ["Customer question"]),
+        "\n".join(["Customer question", *texts]),
+    ):
+        assert load(table, reader=load_documents).texts == texts
+
+
+def test_the_header_option_settles_the_first_row(load):
+    table = "a,one\nb,two\na,one\n"
+    with pytest.raises(OptionError) as refusal:
+        load(table)
+    assert (refusal.value.options, refusal.value.columns) == (("header",), ["a", "one"])
+    corpus = load(table, header=False, text="column 2")
+    assert content(corpus) == (["a", "b", "a"], ["one", "two", "one"])
+    lines = "\n".join(TEXTS)
+    assert load(lines, reader=load_documents, header=False).texts == TEXTS
+    assert load(lines, "t.txt", load_documents, header=True).texts == TEXTS[1:]
+    assert "first row was taken as the header" in load(lines).summary()
+
+
+def test_unclear_columns_come_with_their_names(load):
+    with pytest.raises(OptionError) as refusal:
+        load(as_csv(zip(TEXTS, TEXTS, KINDS, strict=True), ("en", "fr", "kind")))
+    assert (refusal.value.options, refusal.value.columns) == (("text",), ["en", "fr", "kind"])
+
+
+def test_the_commands_take_the_header_option(tmp_path, capsys):
+    train, new, model = (tmp_path / name for name in ("train.csv", "new.csv", "m.ppkit"))
+    train.write_text(as_csv(ROWS * 3, ("food", "wording")), encoding="utf-8")
+    new.write_text("\n".join(TEXTS))
+    assert main(["train", str(train), str(model), "--header"]) == 0
+    printed = capsys.readouterr().out
+    assert "12 documents" in printed and "keep it as private as they are" in printed
+    for source, flags in [(model, ["--no-header"]), (train, ["--header", "--no-new-header"])]:
+        assert (
+            main(["classify", str(source), str(new), "--out", str(tmp_path / "out"), *flags]) == 0
         )
-        if form == "frame":
-            source = pd.DataFrame(rows, columns=["label", "text"])
-        elif form == "xlsx":
-            save_sheets(source, [("label", "text"), *rows])
-        elif form == "jsonl":
-            source.write_text("\n".join(json.dumps({"text": t, "label": c}) for c, t in rows))
-        elif form == "lines":
-            rows = [(label, f"{' '.join(text.split())}.") for label, text in rows * 2]
-            source.write_bytes("\n".join(map("\t".join, rows)).encode())
-        else:
-            source.write_bytes(as_csv(rows, delimiter=form).encode())
-        assert list(zip(*content(load_corpus(source)), strict=True)) == rows
+        assert len(pd.read_csv(tmp_path / "out/labels.csv")) == 3
+
+
+PIECES = [*"ab Zé中,;|\"'\t\n$<", "text", "label", "1", "Thanks, Ann", "\n2,b,NA"]
+WORDS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=20).map("".join)
+LABELS = st.sampled_from(["NA", "007", "体育", "a b", "x,y", "-1", 'the "rest"'])
+AS_TEXT = {"dtype": str, "keep_default_na": False}
+
+
+def through_pandas(frame, form, index, folder):
+    """The file that pandas writes, and what pandas reads from it."""
+    if form == "xlsx":
+        frame.to_excel(path := folder / "t.xlsx", index=index)
+        return path, pd.read_excel(path, **AS_TEXT)
+    if form == "parquet":
+        frame.to_parquet(path := folder / "t.parquet", index=index)
+        return path, pd.read_parquet(path)
+    if len(form) == 1:
+        frame.to_csv(path := folder / ("t.tsv" if form == "\t" else "t.csv"), sep=form, index=index)
+        return path, pd.read_csv(path, sep=form, **AS_TEXT)
+    how = {"orient": "records", "lines": True} if form == "lines" else {"orient": form}
+    if form in ("split", "table"):
+        frame.to_json(path := folder / "t.json", index=index, **how)
+    else:
+        (frame.reset_index() if index else frame).to_json(path := folder / "t.json", **how)
+    return path, pd.read_json(path, dtype=None if form == "table" else False, **how)
+
+
+@pytest.mark.parametrize(
+    "form", [*",;\t|", "xlsx", "parquet", "lines", "records", "columns", "index", "split", "table"]
+)
+@given(
+    rows=st.lists(st.tuples(WORDS.filter(str.strip), LABELS), min_size=1, max_size=8),
+    names=st.sampled_from([("text", "label"), ("What went wrong, and why?", "Theme")]),
+    order=st.sampled_from([1, -1]),
+    index=st.booleans(),
+    index_name=st.sampled_from([None, "ticket"]),
+)
+def test_what_pandas_writes_comes_back_as_pandas_reads_it(
+    form, rows, names, order, index, index_name
+):
+    frame = pd.DataFrame(rows, columns=names).iloc[:, ::order].rename_axis(index_name)
+    text, label = names
+    options = {} if text == "text" else {"text": text, "label": label}
+    with tempfile.TemporaryDirectory() as folder:
+        path, expected = through_pandas(frame, form, index, Path(folder))
+        corpus = load_corpus(path, **options)
+    assert content(corpus) == (list(expected[label]), list(expected[text].str.strip()))

@@ -36,7 +36,8 @@ def train(options: Namespace) -> None:
     model = TextClassifier(options.encoder, random_state=options.seed)
     model.fit(corpus, corpus.require_classes()).save(options.model)
     weights = pd.DataFrame(model.view_weights_.items(), columns=["view", "weight"])
-    show(weights, f"Written to {options.model}")
+    privacy = "The model file holds words of the documents, so keep it as private as they are."
+    show(weights, f"Written to {options.model}", privacy)
 
 
 def classify(options: Namespace) -> None:
@@ -48,16 +49,20 @@ def classify(options: Namespace) -> None:
     if options.encoder:
         method = TextClassifier(options.encoder, random_state=options.seed)
 
-    # --text serves whichever of the two is a table.
-    new_text = options.new_text or (options.text if _is_table(options.new) else None)
-    if _is_table(options.new) and not _is_table(options.source):
-        options.text = None
+    # --text and --header serve whichever of the two is a table.
+    text, header = options.new_text, options.new_header
+    if _is_table(options.new):
+        text, header = text or options.text, options.header if header is None else header
+        if not _is_table(options.source):
+            options.text = options.header = None
     train = new_documents.read_training(options.source, options.encoder, **reading(options))
     if isinstance(train, Corpus):
         show(train, "")
     encoding, prefer = options.new_encoding or options.encoding, new_documents.text_columns(train)
     try:
-        new = load_documents(options.new, text=new_text, encoding=encoding, prefer=prefer)
+        new = load_documents(
+            options.new, text=text, encoding=encoding, header=header, prefer=prefer
+        )
     except OptionError as error:
         raise ValueError(error.worded("--new-{}")) from error
 

@@ -15,7 +15,13 @@ from ppkit.corpus.cells import Table, column_key
 from ppkit.corpus.columns import corpus_from_table
 from ppkit.corpus.corpus import Corpus, clean_label
 from ppkit.corpus.decoding import check_encoding
-from ppkit.corpus.folders import corpus_from_files, holds_files, lone_table, read_documents
+from ppkit.corpus.folders import (
+    corpus_from_files,
+    holds_files,
+    is_model_file,
+    lone_table,
+    read_documents,
+)
 from ppkit.corpus.limits import check_limit
 from ppkit.corpus.named import NAMES, read_named
 from ppkit.corpus.pages import read_page
@@ -34,20 +40,24 @@ def load_corpus(
     label: str | None = None,
     classes: Sequence[str] | None = None,
     encoding: str | None = None,
+    header: bool | None = None,
     headers: bool = False,
 ) -> Corpus:
     """Read a named corpus, a folder or archive with a subfolder per class, or a table.
 
-    `text` and `label` name a table's columns, `classes` keeps only those classes, `encoding` is
-    that of files which are not Unicode, and `headers=True` keeps the headers of posts. Where only
-    some documents have a label, the others are set aside in `.unlabelled`.
+    `text` and `label` name a table's columns, and `header` says whether it has a row of names.
+    `classes` keeps only those classes, `encoding` is that of files which are not Unicode, and
+    `headers=True` keeps the headers of posts. Where only some documents have a label, the others
+    are set aside in `.unlabelled`.
     """
     texts = _names(text)
-    corpus = read_source(source, encoding, [*texts, *_names(label)], headers)
+    corpus = read_source(source, encoding, [*texts, *_names(label)], headers, header=header)
     if isinstance(corpus, Table):
         corpus = corpus_from_table(corpus, texts, label, with_labels=True)
-    elif texts or label:
-        raise ValueError(f"{corpus.name} is not a table, so it takes no text or label option")
+    elif texts or label or header is not None:
+        raise ValueError(
+            f"{corpus.name} is not a table, so it takes no text, label or header option"
+        )
     if corpus.labels is not None and "" in corpus.labels:
         missing = corpus.labels == ""
         unlabelled = replace(corpus.take(missing), labels=None)
@@ -60,6 +70,7 @@ def load_documents(
     *,
     text: str | Sequence[str] | None = None,
     encoding: str | None = None,
+    header: bool | None = None,
     prefer: Sequence[str] = (),
 ) -> Corpus:
     """Read every document or row of a source in its order, without labels: `classify`'s input.
@@ -67,13 +78,13 @@ def load_documents(
     If `text` is not given and a table has all the columns in `prefer`, they are its text.
     """
     texts = _names(text)
-    corpus = read_source(source, encoding, texts or prefer, with_labels=False)
+    corpus = read_source(source, encoding, texts or prefer, with_labels=False, header=header)
     if isinstance(corpus, Table):
         if not texts and set(map(column_key, prefer)) <= set(map(column_key, corpus.header)):
             texts = list(prefer)
         return corpus_from_table(corpus, texts, None, with_labels=False)
-    if texts:
-        raise ValueError(f"{corpus.name} is not a table, so it takes no text option")
+    if texts or header is not None:
+        raise ValueError(f"{corpus.name} is not a table, so it takes no text or header option")
     return replace(corpus, labels=None)
 
 
@@ -83,18 +94,19 @@ def read_source(
     wanted: Sequence[str] = (),
     headers: bool = False,
     with_labels: bool = True,
+    header: bool | None = None,
 ) -> Corpus | Table:
     """Documents, or a table whose columns are still to be chosen."""
     check_encoding(encoding)
     if isinstance(source, Corpus):
         return source
     if isinstance(source, pd.DataFrame):
-        return table_from_frame(source)
+        return table_from_frame("the DataFrame", source, encoding)
     if isinstance(source, pd.Series):
-        return table_from_frame(source.to_frame("text"))
+        return table_from_frame("the DataFrame", source.to_frame("text"), encoding)
     if isinstance(source, list | tuple | np.ndarray):
         frame = pd.DataFrame({"text": list(source)}, range(1, len(source) + 1), dtype=object)
-        return table_from_frame(frame, A_LIST)
+        return table_from_frame(A_LIST, frame, encoding)
     if not isinstance(source, str | os.PathLike):
         raise ValueError(f"expected a path, a DataFrame or a list of texts, not {source!r:.60}")
     if isinstance(source, str) and source in NAMES:
@@ -105,12 +117,14 @@ def read_source(
             f"{str(source)!r:.200} is neither a file, a folder nor a named corpus "
             f"({', '.join(NAMES)})"
         )
+    if is_model_file(path):
+        raise ValueError(f"{path.name} is a ppkit model, not documents; classify takes it first")
     if not holds_files(path):
         check_limit(path.name, path.stat().st_size, "bytes")
-        return read_table(path.name, path.read_bytes(), encoding, wanted)
+        return read_table(path.name, path.read_bytes(), encoding, wanted, header)
     with open_files(path, encoding) as files:
         if is_archive(path) and (table := lone_table(files)) and table.read:
-            return read_table(table.path[-1], table.read(), encoding, wanted)
+            return read_table(table.path[-1], table.read(), encoding, wanted, header)
         read = partial(read_documents, encoding=encoding, headers=headers)
         return corpus_from_files(path.resolve().name, files, read, with_labels)
 

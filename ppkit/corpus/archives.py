@@ -1,5 +1,8 @@
 """The files of a folder, a zip or a tar. Archives are never unpacked to disk."""
 
+import bz2
+import gzip
+import io
 import lzma
 import os
 import re
@@ -14,11 +17,12 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ppkit.corpus.corpus import clean_text
-from ppkit.corpus.limits import check_limit
+from ppkit.corpus.limits import LIMITS, check_limit
 from ppkit.corpus.options import OptionError
 
 TAR = (".tar", ".tgz", ".tbz2", ".txz", "tar.gz", "tar.bz2", "tar.xz")
 DAMAGE = (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError)
+OPENERS: dict[str, Callable] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
 _UTF8_NAME = 0x800  # a zip member's flag
 
@@ -39,6 +43,17 @@ _Entry = tuple[str, int, Callable[[], bytes] | None]
 
 def is_archive(path: Path) -> bool:
     return not path.is_dir() and path.name.lower().endswith((".zip", *TAR))
+
+
+def unpacked(name: str, data: bytes) -> bytes:
+    """The content of one compressed file."""
+    suffix = Path(name).suffix.lower()
+    try:
+        data = OPENERS[suffix](io.BytesIO(data)).read(LIMITS["bytes"] + 1)
+    except (*DAMAGE, OSError) as error:
+        raise ValueError(f"{name} is damaged, cut short, or not a {suffix} file") from error
+    check_limit(f"{name}, unpacked,", len(data), "bytes")
+    return data
 
 
 @contextmanager

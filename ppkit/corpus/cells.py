@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ppkit.corpus.decoding import text_of
 from ppkit.corpus.limits import check_limit
 from ppkit.text.words import NO_SPACES
 
@@ -28,23 +29,31 @@ class Nested(str):
     """A cell that held a list or a record."""
 
 
-def collect(name: str, rows: Iterable[Iterable[object]]) -> Rows:
+class Binary(str):
+    """A cell that held bytes which are not text."""
+
+
+def collect(name: str, rows: Iterable[Iterable[object]], encoding: str | None = None) -> Rows:
     """The rows as text, within the limits."""
-    kept, size, filled = [], 0, 0
+    kept, size, documents = [], 0, -1  # one row may be the header
     for values in rows:
-        kept.append(row := [_cell(value) for value in values])
+        row = [value if type(value) is str else _cell(value, encoding) for value in values]
+        kept.append(row)
         size += sum(map(len, row)) + len(row) + 1
-        filled += any(row)
-        check_limit(name, filled - 1, "documents")
+        documents += any(row)
+        check_limit(name, documents, "documents")
         check_limit(name, len(kept), "rows")
         check_limit(name, max(map(len, row), default=0), "bytes in one document")
         check_limit(name, size, "bytes")
     return kept
 
 
-def _cell(value: object) -> str:
+def _cell(value: object, encoding: str | None) -> str:
     if isinstance(value, list | dict | np.ndarray):
         return Nested(value)
+    if isinstance(value, bytes):
+        text = text_of(value, encoding)
+        return Binary("(binary)") if text is None else text
     return "" if value is None else str(value)
 
 
@@ -55,13 +64,9 @@ def column_key(name: str) -> str:
 
 def mean_words(cells: Sequence[str]) -> float:
     """In a script without spaces, two characters count as a word."""
-    filled = [cell[:2000] for cell in cells[:1000] if cell.strip()]
-    words = re.findall(rf"[{NO_SPACES}]{{1,2}}|[^\W\d_{NO_SPACES}]+", " ".join(filled))
-    return len(words) / max(len(filled), 1)
-
-
-def is_prose(cells: Sequence[str], words: int = 3) -> bool:
-    return mean_words(cells) >= words
+    sample = [cell[:2000] for cell in cells[:1000] if cell.strip()]
+    words = re.findall(rf"[{NO_SPACES}]{{1,2}}|[^\W\d_{NO_SPACES}]+", " ".join(sample))
+    return len(words) / max(len(sample), 1)
 
 
 def filled(row: Sequence[str]) -> int:

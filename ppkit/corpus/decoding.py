@@ -2,15 +2,16 @@
 
 import codecs
 import io
-import re
 from collections.abc import Iterator
 
-from w3lib.encoding import read_bom, resolve_encoding, to_unicode
+from bs4.dammit import UnicodeDammit
+from w3lib.encoding import resolve_encoding, to_unicode
 
 from ppkit.corpus.options import OptionError
 
-# Text in a legacy encoding can be valid UTF-8 by chance, but only as a few two-byte characters.
-_SURELY_UTF8 = re.compile(r"[^\0-\u07ff]|[A-Za-z][^\0-\x7f]|(?:[^\0-\x7f] ?){6}")
+# Their bytes can pass for UTF-8, so the option is not second to it.
+_LIKE_UTF8 = ("utf-16", "utf-32", "utf-7", "iso2022", "hz")
+_ANY_BYTES = "latin_1"  # last in line, it keeps the library from guessing
 
 
 def check_encoding(encoding: str | None) -> None:
@@ -20,25 +21,18 @@ def check_encoding(encoding: str | None) -> None:
         raise OptionError(f"{encoding!r} names no known encoding", "encoding") from None
 
 
-def encoding_of(data: bytes, encoding: str | None) -> str:
-    """The encoding option serves bytes that are not marked, or evidently written, as Unicode."""
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if marked := read_bom(data)[0]:
-        return marked
-    try:
-        return encoding if encoding and not _SURELY_UTF8.search(data.decode()) else "utf-8"
-    except UnicodeError:
-        return encoding or "utf-8"
+def text_of(data: bytes, encoding: str | None) -> str | None:
+    """By its byte-order mark, else as UTF-8, else in the named encoding. None if it is not text."""
+    named = codecs.lookup(encoding or "utf-8").name
+    order = [named, "utf-8"] if named.startswith(_LIKE_UTF8) else ["utf-8", named]
+    read = UnicodeDammit(data, user_encodings=[*order, _ANY_BYTES])
+    text = read.unicode_markup or ""
+    return None if read.original_encoding == _ANY_BYTES or "\0" in text else text
 
 
 def decode(name: object, data: bytes, encoding: str | None) -> str:
-    try:
-        text = data.decode(encoding_of(data, encoding))
-        if "\0" not in text:
-            return text.removeprefix("\ufeff")
-    except UnicodeError:
-        pass
+    if (text := text_of(data, encoding)) is not None:
+        return text
     if b"\0" in data:
         raise OptionError(f"{name} holds NUL bytes, so it is a binary file or utf-16", "encoding")
     others = "it may be gb18030, cp1252 or utf-16"
@@ -51,10 +45,12 @@ def lines_of(text: str, newline: str | None = None) -> Iterator[str]:
 
 
 def decode_declared(data: bytes, charset: str | None, encoding: str | None) -> str:
-    """A part of a mail, in its own charset if that is known. Broken bytes become �."""
+    """A page or a part of a mail, in its own charset if that is known. Broken bytes become �."""
     try:
         if charset and resolve_encoding(charset) not in (None, "replacement"):
             return to_unicode(data, charset)  # as a browser, for which gb2312 is all of GB18030
-        return data.decode(charset or encoding_of(data, encoding), "replace")
+        if charset:
+            return data.decode(charset, "replace")
+        return text_of(data, encoding) or data.decode(encoding or "utf-8", "replace")
     except LookupError:
         return decode_declared(data, None, encoding)

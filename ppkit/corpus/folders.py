@@ -1,12 +1,14 @@
 """Files with one subfolder for each class → Corpus."""
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ppkit.corpus.archives import TAR, File
+from ppkit.corpus.archives import OPENERS, TAR, File
 from ppkit.corpus.corpus import Corpus, build_corpus, listing
 from ppkit.corpus.decoding import decode
+from ppkit.corpus.foreign import NOT_TEXT
 from ppkit.corpus.limits import check_limit
 from ppkit.corpus.mail import is_post, mbox_messages, read_post
 from ppkit.corpus.pages import BOM, is_page, read_page
@@ -14,18 +16,25 @@ from ppkit.corpus.pages import BOM, is_page, read_page
 _PAGES = (".html", ".htm", ".xhtml", ".shtml")
 _NEVER_TABLES = (".zip", *TAR, *_PAGES, ".eml", ".mbox")
 TABLES = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".parquet")
-NOT_TEXT = (
-    *(".png", ".jpg", ".jpeg", ".gif", ".svg", ".ico", ".webp", ".bmp", ".tif", ".tiff", ".heic"),
-    *(".mp3", ".mp4", ".css", ".js", ".woff", ".woff2", ".pdf", ".doc", ".docx", ".rtf", ".odt"),
-    *(".ppt", ".pptx", ".xls", ".ods", ".7z", ".rar"),
-)
-_NOT_DOCUMENTS = (*NOT_TEXT, *TABLES, *TAR, ".zip", ".gz", ".bz2", ".xz")
+_NOT_DOCUMENTS = (*NOT_TEXT, *TABLES, *TAR, *OPENERS, ".zip", ".ppkit")
 _ABOUT_THE_CORPUS = re.compile(r"(readme|licen[cs]e|copying)(\.(txt|md|rst))?|icon", re.I)
 _SPLIT = re.compile(
     r"(.*[\W_])?(train|test|dev|val|valid|validation)(ing)?([\W_]?(set|data))?", re.I
 )
 
 Document = dict[str, str]
+
+
+def is_model_file(path: str | os.PathLike) -> bool:
+    if not os.path.isfile(path := os.path.expanduser(path)):
+        return False
+    with open(path, "rb") as file:
+        return _is_model(file.read(100))
+
+
+def _is_model(data: bytes) -> bool:
+    """By the name of the zip's first member, so that a file cut short is still known for one."""
+    return data.startswith(b"PK") and data.startswith(b"ppkit-model.json", 30)
 
 
 def holds_files(path: Path) -> bool:
@@ -59,6 +68,8 @@ def _may_be_lines(file: File) -> bool:
 
 def read_documents(name: str, data: bytes, encoding: str | None, headers: bool) -> list[Document]:
     """The fields of each document in a file, whether it is a page, mail or plain text."""
+    if _is_model(data):
+        return []
     start = data.removeprefix(BOM)
     if messages := mbox_messages(start):
         return [read_post(message, encoding, headers) for message in messages]
@@ -74,7 +85,7 @@ def corpus_from_files(
     name: str, files: list[File], read: Callable[[str, bytes], list[Document]], with_labels: bool
 ) -> Corpus:
     """Read in stored order, which is fast in a compressed archive; then sort by path."""
-    skipped = sorted(file.name for file in files if not is_document(file))
+    skipped = [file.name for file in files if not is_document(file)]
     files = [file for file in files if is_document(file)]
     wrappers = _wrapping_depth([file.path for file in files])
     paths = [file.path[wrappers:] or file.path[-1:] for file in files]
@@ -85,12 +96,14 @@ def corpus_from_files(
             "give one of those folders"
         )
     contents = [read(file.name, file.read()) for file in files if file.read]
+    skipped += [file.name for file, found in zip(files, contents, strict=True) if not found]
     documents, labels, ids = [], [], []
     for path, found in sorted(zip(paths, contents, strict=True), key=lambda entry: entry[0]):
         for number, document in enumerate(found, 1):
             documents.append(document)
             labels.append(path[0] if with_labels and len(path) > 1 else "")
             ids.append("/".join(path) + (f"#{number}" if len(found) > 1 else ""))
+    skipped.sort()
     notes = [f"skipped, as links or not documents: {listing(skipped, 6)}"] if skipped else []
     return build_corpus(name, documents, labels, ids, notes)
 

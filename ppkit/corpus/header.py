@@ -1,12 +1,11 @@
-"""Which row of a table is its header."""
+"""The header is the first row as wide as the table, unless its label comes again below it."""
 
-import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from statistics import mode
 
-from ppkit.corpus.cells import Rows, Table, column_key, filled, is_prose
+from ppkit.corpus.cells import Rows, Table, column_key, filled
 from ppkit.corpus.corpus import listing
-from ppkit.corpus.limits import check_limit
 from ppkit.corpus.options import OptionError
 
 IDS = {"id", "doc id", "docid", "document id", "file", "filename", "file name", "编号"}
@@ -17,95 +16,59 @@ TEXTS = TITLES | {
     *("document", "review", "sentence", "正文", "内容", "文本"),
 }
 _NAMES = IDS | LABELS | TEXTS | {"tweet", "comment", "post", "sms", "email", "question", "query"}
-_TOP = 20  # a header is looked for in this many rows
-_ORANGE_TYPES = {"d", "discrete", "c", "continuous", "s", "string", "t", "time"}
-_ORANGE_ROLES = re.compile(r"\s*((class|meta|ignore|weight|[cmiw]|\w+=\S*)(\s+|$))*")
 
 
-def could_be_header(row: list[str]) -> bool:
-    return not any(is_prose([cell], words=5) for cell in row)
+def known_names(row: Sequence[str], wanted: Sequence[str]) -> int:
+    names = _NAMES | set(map(column_key, wanted))
+    return sum(column_key(cell[:1000]) in names for cell in row)
 
 
-def _repeats(row: list[str], below: Rows) -> bool:
-    """Does a cell come again in its column, as a label does?"""
-    return any(a == b != "" for other in below[:200] for a, b in zip(row, other, strict=False))
+def _width(row: list[str]) -> int:
+    """Up to the last cell that holds anything, since a spreadsheet pads its titles."""
+    return max((place for place, cell in enumerate(row, 1) if cell.strip()), default=0)
 
 
-def named_row(rows: Rows, wanted: Sequence[str]) -> tuple[int, int]:
-    """How many known column names the best of the top rows has, and that row's place."""
-    names, best = _NAMES | set(map(column_key, wanted)), (0, False, 0)
-    for i in [i for i, row in enumerate(rows[:200]) if filled(row)][:_TOP]:
-        row = rows[i]
-        found = [cell if len(cell) < 100 and column_key(cell) in names else "" for cell in row]
-        below = [other for other in rows[i + 1 : 200] if other != row]
-        lone_name = filled(found) and could_be_header(row) and not _repeats(found, below)
-        if filled(found) > 1 or lone_name:
-            best = max(best, (filled(found), filled(row) > 1, -i))
-        elif filled(row) > 1 and _repeats(row, below):
-            break  # the documents have begun
-    return best[0], -best[2]
+def header_place(rows: Rows, wanted: Sequence[str]) -> int:
+    """The first row that is as wide as most, or that has two known names."""
+    top = list(islice((i for i, row in enumerate(rows) if filled(row)), 200))
+    usual = mode(_width(rows[i]) for i in top)
+    return next(i for i in top if _width(rows[i]) >= usual or known_names(rows[i], wanted) > 1)
 
 
-def under_header(name: str, rows: Rows, wanted: Sequence[str]) -> Table:
-    while rows and not any(rows[-1]):
-        rows.pop()
+def under_header(name: str, rows: Rows, wanted: Sequence[str], header: bool | None) -> Table:
     if not any(map(filled, rows)):
         raise ValueError(f"{name} holds no documents")
-    known, head = named_row(rows, wanted)
-    if not known:
-        usual = Counter(filled(row) for row in rows if filled(row)).most_common(1)[0][0]
-        # The first cell may be blank, above a saved index.
-        head = next(i for i, row in enumerate(rows) if filled(row) and 1 + filled(row[1:]) >= usual)
-    elif len(rows[head]) == 1 and any(map(filled, rows[:head])) and filled(rows[head - 1]):
-        known = column_key(rows[head][0]) in map(column_key, wanted)
-        if not known:
-            raise ValueError(
-                f"{name}: row {head + 1} ({rows[head][0]}) may be a header or a document. Put a "
-                "header on the first row, or name that one with the text option"
-            )
-    header, body, skipped = rows[head], rows[head + 1 :], sum(map(any, rows[:head]))
-    if headless := not known and _is_document(name, header, body, wanted):
-        header = [f"column {number}" for number in range(1, len(header) + 1)]
-        body = rows[head:] if skipped else rows
-    elif len(body) > 2 and _is_orange(*body[:2]):
-        body = body[2:]
-    check_limit(name, len(header), "columns")
-    for number, row in enumerate(body, 1):
-        if filled(row[len(header) :]):
-            raise ValueError(
-                f"{name}: row {number} has {len(row)} cells but the header has {len(header)} "
-                f'({listing(header)}); put double quotes (") around text that holds the separator'
-            )
-    notes = [f"rows above the header, skipped: {skipped}"] if skipped else []
-    if repeated := body.count(header):  # files joined end to end
-        notes.append(f"repeats of the header, taken as blank rows: {repeated}")
-    return Table(name, header, [[] if row == header else row for row in body], (), notes, headless)
+    place = header_place(rows, wanted)
+    first, below, titles = rows[place], rows[place + 1 :], sum(map(any, rows[:place]))
+    numbered = [f"column {number}" for number in range(1, len(first) + 1)]
+    notes = []
+    if header is None and not _has_names(first, below, wanted):
+        asked = not set(numbered).isdisjoint(map(column_key, wanted))
+        header = not (asked or any(_comes_again(first, below)))
+        if not asked and (first in below if header else titles):
+            problem = f"{name}: cannot tell whether the row ({listing(first)}) is a header"
+            raise OptionError(problem, "header", columns=first)
+        taken = "the header" if header else "a document"
+        notes.append(f"the first row was taken as {taken} (see the header option)")
+    if header is False:
+        return Table(name, numbered, rows, notes=notes, headless=True)
+    if titles:
+        notes.append(f"rows above the header, skipped: {titles}")
+    if len(first) > 1 and first in below:  # files joined end to end
+        notes.append(f"repeats of the header, taken as blank rows: {below.count(first)}")
+        below = [[] if row == first else row for row in below]
+    return Table(name, first, below, notes=notes)
 
 
-def _is_document(name: str, first: list[str], below: Rows, wanted: Sequence[str]) -> bool:
-    """Is a first row with no known name a document? A header is unlike the sentences below it."""
-    below = [row for row in below[:1000] if filled(row)]
-    if is_prose([" ".join(row) for row in below], words=5):  # then a copy is a repeated header
-        below = [row for row in below if row != first]
-    if any(re.fullmatch(r"column \d+", column_key(column)) for column in wanted):
-        return True
-    if not could_be_header(first):
-        if all(len(row) == len(first) for row in below):
-            return True
-    elif _repeats(first, below):
-        alone_in_being_short = all(is_prose([" ".join(row)], 4) for row in below) and len(below) > 3
-        if not (alone_in_being_short and all(cell.isidentifier() for cell in first)):
-            return True
-    elif is_prose([" ".join(row) for row in below]) and not is_prose(first, words=2):
-        return False
-    raise OptionError(
-        f"{name}: cannot tell whether its first row ({listing(first)}) is a header, or where its "
-        "columns part. Name a column of that row, or else one like 'column 2'",
-        "text",
-    )
+def _has_names(first: list[str], below: Rows, wanted: Sequence[str]) -> bool:
+    """A known name that is no label, or the 0, 1, … that pandas gives to nameless columns."""
+    names = [cell for cell in first if cell]
+    labels = set(_comes_again(first, below[:200])) - set(wanted)
+    numbers = names == list(map(str, range(len(names))))
+    return numbers or known_names([cell for cell in names if cell not in labels], wanted) > 0
 
 
-def _is_orange(types: list[str], roles: list[str]) -> bool:
-    """Orange's .tab files have two more rows of header."""
-    typed = {cell.strip() for cell in types} & _ORANGE_TYPES
-    return bool(typed) and all(map(_ORANGE_ROLES.fullmatch, roles))
+def _comes_again(first: list[str], below: Rows) -> Iterator[str]:
+    """The cells that come again in their column, other than in a copy of the whole row."""
+    others = (row for row in below if row != first)
+    return (a for row in others for a, b in zip(first, row, strict=False) if a == b and a.strip())

@@ -12,7 +12,8 @@ from ppkit.corpus.pages import header_block, read_page
 _MAIL_HEADER = re.compile(rb"^(from|to|subject|newsgroups|path|message-id|received):", re.I | re.M)
 # People write "From:" and "To:" in plain text too. These come from a mail program.
 _ADDRESSED = re.compile(rb"^(from:.*[@!]|message-id:|newsgroups:|mime-version:)", re.I | re.M)
-_ENVELOPE = re.compile(rb"^From \S+ .*\d:\d\d.*\n(?=[\w-]+:)", re.M)
+_ENVELOPE = re.compile(rb"^From .*\n(?=[\w-]+:)", re.M)
+_BARE_OR_DATED = re.compile(rb"From (\s*\n|\S+ .*\d:\d\d)")
 
 
 def is_post(data: bytes) -> bool:
@@ -23,7 +24,8 @@ def is_post(data: bytes) -> bool:
 
 def mbox_messages(data: bytes) -> list[bytes]:
     """The messages of an mbox file; none if it is something else."""
-    parts = _ENVELOPE.split(data)[1:] if _ENVELOPE.match(data) else []
+    is_mbox = _ENVELOPE.match(data) and (_BARE_OR_DATED.match(data) or is_post(data))
+    parts = _ENVELOPE.split(data)[1:] if is_mbox else []
     return [re.sub(rb"(?m)^>(?=>*From )", b"", part) for part in parts]
 
 

@@ -1,10 +1,13 @@
 """A refusal that an option of the reader can settle. Each interface words it its own way."""
 
+from collections.abc import Sequence
+
 
 class OptionError(ValueError):
-    def __init__(self, problem: str, *options: str):
+    def __init__(self, problem: str, *options: str, columns: Sequence[str] = ()):
         super().__init__(problem, *options)
         self.problem, self.options = problem, options
+        self.columns = list(columns)  # of the table, where the choice is among them
 
     def worded(self, way: str) -> str:
         """The message, with each option's name put into `way`, such as "the {} box"."""

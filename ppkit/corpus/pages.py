@@ -6,7 +6,7 @@ from html import escape
 from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import html_body_declared_encoding, html_to_unicode, http_content_type_encoding
 
-from ppkit.corpus.decoding import check_encoding, encoding_of
+from ppkit.corpus.decoding import check_encoding, decode_declared
 
 BOM = b"\xef\xbb\xbf"
 _HEADER_BLOCK = re.compile(
@@ -78,4 +78,4 @@ def _decoded(data: bytes, encoding: str | None) -> str:
     declared = http_content_type_encoding(content_type) or html_body_declared_encoding(data)
     if declared or not encoding:
         return html_to_unicode(content_type, data)[1]
-    return data.decode(encoding_of(data, encoding), "replace").removeprefix("\ufeff")
+    return decode_declared(data, None, encoding)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ppkit.corpus.cells import Rows, Table, collect, filled
 from ppkit.corpus.corpus import listing
-from ppkit.corpus.header import named_row, under_header
+from ppkit.corpus.header import header_place, known_names, under_header
 from ppkit.corpus.limits import check_limit
 
 # Streaming a sheet, openpyxl reports neither of these.
@@ -15,7 +15,7 @@ _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _NEVER_CALCULATED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
 
 
-def read_sheet(name: str, data: bytes, wanted: Sequence[str]) -> Table:
+def read_sheet(name: str, data: bytes, wanted: Sequence[str], header: bool | None) -> Table:
     import openpyxl
     from openpyxl.utils.escape import unescape
 
@@ -31,13 +31,14 @@ def read_sheet(name: str, data: bytes, wanted: Sequence[str]) -> Table:
                 sheets[sheet.title] = rows, archive.read(sheet._worksheet_path)
     except (zipfile.BadZipFile, KeyError, SyntaxError) as error:
         raise ValueError(f"{name} is damaged, or not an xlsx workbook") from error
-    tables = [title for title, (rows, _) in sheets.items() if named_row(rows, wanted)[0]]
+    heads = {title: rows[header_place(rows, wanted)] for title, (rows, _) in sheets.items()}
+    tables = [title for title, head in heads.items() if known_names(head, wanted)]
     if len(tables := tables or list(sheets)) > 1:
         raise ValueError(f"{name} has tables on several sheets ({listing(tables)}); keep one")
     rows, xml = sheets[tables[0]] if tables else ([], b"")
     for cells in _MERGED.findall(xml):
         _fill_down(rows, *openpyxl.utils.range_boundaries(cells.decode()))
-    table = under_header(name, rows, wanted)
+    table = under_header(name, rows, wanted, header)
     if formulas := len(_NEVER_CALCULATED.findall(xml)):
         note = f"formulas with no stored value, read as empty: {formulas} (save it from Excel)"
         return table._replace(notes=[*table.notes, note])
