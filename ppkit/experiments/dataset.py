@@ -13,9 +13,9 @@ from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.pipeline import Pipeline
 
 from ppkit.base import Labels, Matrix
-from ppkit.text.inputs import OnTexts, read
 from ppkit.corpus import Corpus, Source, load_corpus
 from ppkit.text.documents import Documents
+from ppkit.text.inputs import OnTexts, read
 from ppkit.text.weights import TextVectorizer
 
 _BUNDLES = 2000  # scikit-learn deals groups one at a time, so lone documents go in bundles
