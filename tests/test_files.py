@@ -72,6 +72,11 @@ def test_loose_and_foreign_files_are_counted(tmp_path):
     assert load_corpus(root / "b").labels is None
 
 
+def test_an_empty_file_is_an_empty_document(tmp_path, caplog):
+    files = {"a/1.txt": b"", "b/2.txt": "".encode("utf-8-sig"), "b/3.txt": "".encode("utf-16")}
+    assert load_corpus(pack(tmp_path, files)).texts == [""] * 3 and not caplog.text
+
+
 def test_text_in_another_encoding_is_refused_by_name(tmp_path):
     root = pack(tmp_path, {"a/1.txt": "中文".encode("gbk"), "b/2.txt": b"two"})
     with pytest.raises(ValueError, match="a/1.txt is not UTF-8.*encoding option"):

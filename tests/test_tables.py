@@ -75,6 +75,7 @@ FORMS = {
     "no-break spaces": as_csv().replace(" ", "\xa0"),
     "decomposed": as_csv().replace("é", "e\u0301"),
     "no header": as_csv(header=()),
+    "no header, padded label": as_csv([("sport ", ROWS[0][1]), *ROWS[1:]], header=()),
     "saved index": pd.DataFrame(ROWS, columns=["kind", "words"]).to_csv(),
     "empty columns": as_csv([("", *row, "") for row in ROWS], ("", "label", "text", "")),
     "joined files": as_csv(ROWS[:2]) + as_csv(ROWS[2:]),
@@ -84,7 +85,9 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_a_table_as_people_save_it_is_the_clean_corpus(form, load):
     corpus = load(FORMS[form], "T.CSV")
-    ids = {"empty rows": "1456", "no header": "2345", "joined files": "1245"}.get(form, "1234")
+    ids = {"empty rows": "1456", "no header": "2345", "joined files": "1245"}.get(
+        form.split(",")[0], "1234"
+    )
     assert content(corpus) == CLEAN and corpus.ids == list(ids)
 
 
@@ -179,6 +182,7 @@ def test_several_text_columns_become_fields(load):
         (as_csv() + 'food,"never closed\nsport,goal\n', {}, "quotes"),
         ("a,one\nb,two\na,one\n", {}, "a, one. is a header.*--header"),
         (as_csv(header=("Exported in May", "")), {}, "is a header.*--header"),
+        (as_csv(header=("Sport", "Wording")), {}, "is a header.*--header"),
         (as_csv(), {"text": "label", "label": "label"}, "--label"),
         ("label,text\n", {}, "no documents"),
         ("", {}, "no documents"),
@@ -232,6 +236,17 @@ def test_the_first_row_is_the_header_whatever_its_names(table, separator, load):
     *_, text, label = table
     assert content(corpus) == (table[label], table[text])
     assert (corpus.text_columns, corpus.label_column) == ([str(text)], str(label))
+
+
+def test_short_titles_that_sometimes_repeat_are_not_the_label(load):
+    titles = ["Late", "Refund", "Help", "Order", "Money", "Help"]
+    corpus = load(as_csv(zip(titles, TEXTS * 2, KINDS * 2, strict=True), ("title", "body", "kind")))
+    assert list(corpus.labels) == KINDS * 2 and corpus.fields["title"] == titles
+
+
+def test_empty_cells_below_a_sheets_documents_are_not_documents(tmp_path):
+    path = save_sheets(tmp_path / "t.xlsx", [["text"], ["one"], [""], [""]])
+    assert load_corpus(path).texts == ["one"]
 
 
 def test_new_documents_under_one_unknown_name(load):

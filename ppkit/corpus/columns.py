@@ -47,10 +47,8 @@ def _kept_rows(table: Table, with_labels: bool) -> Sequence[int]:
     check_limit(table.name, width, "columns")
     for i, row in enumerate(table.rows):
         if filled(row[width:]):
-            problem = (
-                f'row {i + 1} has {len(row)} cells; put " around text that holds the separator'
-            )
-            raise ValueError(f"{table.name}: {problem}. Its columns are {listing(table.header)}")
+            problem = f"row {i + 1} has {len(row)} cells, not {width} ({listing(table.header)})"
+            raise ValueError(f'{table.name}: {problem}; put " around text that holds the separator')
         if filled(row) or len(row) == width == 1:
             kept.append(i)
     if not kept:
@@ -68,27 +66,22 @@ def _choose(
     free = [i for i, key in enumerate(keys) if i not in texts + labels and key not in IDS]
     labels = labels or [i for i in free if keys[i] in LABELS]
     nameless = [i for i in free if not keys[i] and any(cells[i])]
-    notes = [
-        f"cells under no name in column {i + 1}, not read: {filled(cells[i])}" for i in nameless
-    ]
+    notes = [f"nameless cells in column {i + 1}, not read: {filled(cells[i])}" for i in nameless]
     free = [i for i in free if i not in labels and keys[i] and (any(cells[i]) or keys[i] in TEXTS)]
     if labels and len(free) > 1 and not texts:
         leaks = [i for i in free if keys[i] in TEXTS and _tells(cells[i], cells[labels[0]])]
         notes += [f"not used as text, since it tells the label: {keys[i]}" for i in leaks]
         free = [i for i in free if i not in leaks]
     texts = texts or [_place(table, table.header[i], "text") for i in _texts(table, cells, free)]
-    if with_labels and not labels:
-        others = [i for i in free if [i] != texts and not _is_text(cells[i])]
-        if any(_is_categorical(cells[i]) for i in others):
-            labels = [i for i in others if len(set(cells[i])) < len(cells[i])]
-    doubts = {
-        "text": not texts,
-        "label": with_labels and (len(labels) > 1 or set(labels) & set(texts)),
-    }
+    if not with_labels:
+        labels = []
+    elif not labels and any(_is_categorical(cells[i]) for i in free if [i] != texts):
+        labels = [i for i in free if [i] != texts and _may_be_label(cells[i], i in texts)]
+    doubts = {"text": not texts, "label": len(labels) > 1 or set(labels) & set(texts)}
     if options := [option for option in doubts if doubts[option]]:
         problem = f"it is not clear which column holds the {' or the '.join(options)}"
         raise _refusal(table, problem, *options)
-    return sorted(texts, key=lambda i: keys[i] not in TITLES), labels if with_labels else [], notes
+    return sorted(texts, key=lambda i: keys[i] not in TITLES), labels, notes
 
 
 def _texts(table: Table, cells: list[list[str]], free: list[int]) -> list[int]:
@@ -111,6 +104,11 @@ def _tells(cells: list[str], labels: list[str]) -> bool:
     pairs = list(filter(all, ((column_key(a[:200]), column_key(b)) for a, b in sample)))
     renames = 1 < len(dict(pairs)) == len(set(pairs)) <= len(pairs) / 3 and mean_words(cells) < 3
     return renames or sum(a == b for a, b in pairs) > len(pairs) / 2
+
+
+def _may_be_label(cells: list[str], named_like_text: bool) -> bool:
+    repeats = len(set(cells)) < len(cells) and not _is_text(cells)
+    return _is_categorical(cells) if named_like_text else repeats
 
 
 def _is_text(cells: list[str]) -> bool:

@@ -11,6 +11,8 @@ from ppkit.corpus.options import OptionError
 
 # Their bytes can pass for UTF-8, so the option is not second to it.
 _LIKE_UTF8 = ("utf-16", "utf-32", "utf-7", "iso2022", "hz")
+# The library logs a warning for an empty text.
+_EMPTY = (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _ANY_BYTES = "latin_1"  # last in line, it keeps the library from guessing
 
 
@@ -23,6 +25,8 @@ def check_encoding(encoding: str | None) -> None:
 
 def text_of(data: bytes, encoding: str | None) -> str | None:
     """By its byte-order mark, else as UTF-8, else in the named encoding. None if it is not text."""
+    if data in _EMPTY:
+        return ""
     named = codecs.lookup(encoding or "utf-8").name
     order = [named, "utf-8"] if named.startswith(_LIKE_UTF8) else ["utf-8", named]
     read = UnicodeDammit(data, user_encodings=[*order, _ANY_BYTES])

@@ -22,21 +22,17 @@ _ORANGE = re.compile(
 
 
 def read_delimited(name: str, text: str, wanted: Sequence[str], header: bool | None) -> Table:
-    text, suffix = re.sub(r"\Asep=.\r?\n", "", text), PurePath(name).suffix.lower()  # Excel's hint
+    text = re.sub(r"\Asep=.\r?\n", "", text)  # Excel's hint
+    standard = STANDARD.get(PurePath(name).suffix.lower(), "," if header else "")
     previous = csv.field_size_limit(LIMITS["bytes"])  # `collect` names the true limit
     try:
-        separator = _separator(
-            text[:1_000_000], wanted, STANDARD.get(suffix, "," if header else "")
-        )
-        if separator is None:
-            lines = (
-                [line.rstrip("\n")] if line.strip() else [] for line in lines_of(text.rstrip())
-            )
+        if not (separator := _separator(text[:1_000_000], wanted, standard)):
+            lines = ([line.strip("\n")] if line.strip() else [] for line in lines_of(text.rstrip()))
             return Table(name, ["text"], collect(name, lines), notes=[_LINES])
         rows = _rows(name, text, separator)
     finally:
         csv.field_size_limit(previous)
-    if suffix == ".tab" and _ORANGE.match(text):
+    if name.lower().endswith(".tab") and _ORANGE.match(text):
         del rows[1:3]
     table = under_header(name, rows, wanted, header)
     if table.headless and separator == "\t" and _is_label_then_text(table, wanted):
@@ -47,8 +43,8 @@ def read_delimited(name: str, text: str, wanted: Sequence[str], header: bool | N
     return table
 
 
-def _separator(top: str, wanted: Sequence[str], standard: str) -> str | None:
-    """The one that parts the rows as it parts their header. None if this is plain text."""
+def _separator(top: str, wanted: Sequence[str], standard: str) -> str:
+    """The one that parts the rows as it parts their header. Empty if this is plain text."""
 
     def fit(separator: str) -> tuple[bool, float, bool, int]:
         """Does it part known names, what share of rows are alike, and is no title left above?"""
@@ -65,7 +61,7 @@ def _separator(top: str, wanted: Sequence[str], standard: str) -> str | None:
         return _ONE_COLUMN  # whatever separators its lines hold belong to the text
     if named or ((standard or names or best == "\t") and share >= (0.5 if untitled else 0.9)):
         return best
-    return (standard if standard in first else _ONE_COLUMN) or None
+    return standard if standard in first else _ONE_COLUMN
 
 
 def _rows(name: str, text: str, separator: str) -> Rows:

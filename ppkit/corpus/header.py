@@ -1,6 +1,6 @@
 """The header is the first row as wide as the table, unless its label comes again below it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from statistics import mode
 
@@ -18,7 +18,7 @@ TEXTS = TITLES | {
 _NAMES = IDS | LABELS | TEXTS | {"tweet", "comment", "post", "sms", "email", "question", "query"}
 
 
-def known_names(row: Sequence[str], wanted: Sequence[str]) -> int:
+def known_names(row: Iterable[str], wanted: Sequence[str]) -> int:
     names = _NAMES | set(map(column_key, wanted))
     return sum(column_key(cell[:1000]) in names for cell in row)
 
@@ -41,11 +41,14 @@ def under_header(name: str, rows: Rows, wanted: Sequence[str], header: bool | No
     place = header_place(rows, wanted)
     first, below, titles = rows[place], rows[place + 1 :], sum(map(any, rows[:place]))
     numbered = [f"column {number}" for number in range(1, len(first) + 1)]
-    notes = []
-    if header is None and not _has_names(first, below, wanted):
+    notes, again = [], _cells_that_come_again(first, below[:10_000])
+    names = [cell.strip() for cell in first if cell.strip()]
+    known = known_names([cell for cell in names if cell in wanted or cell not in again], wanted)
+    from_pandas = names == list(map(str, range(len(names))))  # its names for nameless columns
+    if header is None and not known and not from_pandas:
         asked = not set(numbered).isdisjoint(map(column_key, wanted))
-        header = not (asked or any(_comes_again(first, below)))
-        if not asked and (first in below if header else titles):
+        header = not asked and again.isdisjoint(names)
+        if not asked and ((again or first in below) if header else titles):
             problem = f"{name}: cannot tell whether the row ({listing(first)}) is a header"
             raise OptionError(problem, "header", columns=first)
         taken = "the header" if header else "a document"
@@ -60,15 +63,8 @@ def under_header(name: str, rows: Rows, wanted: Sequence[str], header: bool | No
     return Table(name, first, below, notes=notes)
 
 
-def _has_names(first: list[str], below: Rows, wanted: Sequence[str]) -> bool:
-    """A known name that is no label, or the 0, 1, … that pandas gives to nameless columns."""
-    names = [cell for cell in first if cell]
-    labels = set(_comes_again(first, below[:200])) - set(wanted)
-    numbers = names == list(map(str, range(len(names))))
-    return numbers or known_names([cell for cell in names if cell not in labels], wanted) > 0
-
-
-def _comes_again(first: list[str], below: Rows) -> Iterator[str]:
-    """The cells that come again in their column, other than in a copy of the whole row."""
-    others = (row for row in below if row != first)
-    return (a for row in others for a, b in zip(first, row, strict=False) if a == b and a.strip())
+def _cells_that_come_again(first: list[str], below: Rows) -> set[str]:
+    """In their column and in any letter case, other than in a copy of the whole row."""
+    keys = [cell.strip().casefold() for cell in first]
+    pairs = (pair for row in below if row != first for pair in zip(keys, row, strict=False))
+    return {cell.strip() for key, cell in pairs if key and key == cell[:200].strip().casefold()}

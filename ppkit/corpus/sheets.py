@@ -38,6 +38,8 @@ def read_sheet(name: str, data: bytes, wanted: Sequence[str], header: bool | Non
     rows, xml = sheets[tables[0]] if tables else ([], b"")
     for cells in _MERGED.findall(xml):
         _fill_down(rows, *openpyxl.utils.range_boundaries(cells.decode()))
+    while rows and not any(rows[-1]):  # cells that are only formatted
+        rows.pop()
     table = under_header(name, rows, wanted, header)
     if formulas := len(_NEVER_CALCULATED.findall(xml)):
         note = f"formulas with no stored value, read as empty: {formulas} (save it from Excel)"
