@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, clone
 from ppkit.app.classifier import TextClassifier, load_model
 from ppkit.app.encoder import Encoder
 from ppkit.app.methods import DEFAULT, ask, estimators
-from ppkit.app.storage import is_model_file
 from ppkit.corpus import A_LIST, Corpus, Source, load_corpus, load_documents
+from ppkit.corpus.folders import is_model_file
 from ppkit.text.documents import Documents
 from ppkit.text.inputs import read
 

@@ -14,6 +14,7 @@ from ppkit.app.pieces import PIECES
 from ppkit.app.views import ViewVectorizer
 from ppkit.corpus.archives import DAMAGE
 from ppkit.corpus.cells import column_key
+from ppkit.corpus.folders import is_model_file
 from ppkit.corpus.limits import check_limit
 from ppkit.outputs import write_files
 from ppkit.text.fields import View
@@ -22,14 +23,6 @@ from ppkit.text.weights import Vocabulary
 FORMAT = 2
 _RECORD = "ppkit-model.json"
 _BROKEN = (*DAMAGE, ValueError, LookupError, TypeError, AttributeError, RuntimeError, OSError)
-
-
-def is_model_file(path: str | os.PathLike) -> bool:
-    """By its first member's name, so that a file cut short is still known for one."""
-    if not os.path.isfile(path := os.path.expanduser(path)):
-        return False
-    with open(path, "rb") as file:
-        return file.read(30 + len(_RECORD))[30:] == _RECORD.encode()
 
 
 def check_target(path: Path) -> None:
