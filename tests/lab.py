@@ -27,6 +27,9 @@ class Lab:
 
     def open(self, path):
         self.page.goto(f"{self.url}{path}?token={self.token}&reset")
+        self.wait_for_kernel()
+
+    def wait_for_kernel(self):
         self.page.wait_for_function("window.jupyterapp?.shell.currentWidget?.sessionContext")
         self.page.evaluate(
             "async () => { await jupyterapp.shell.currentWidget.sessionContext.ready }"

@@ -69,7 +69,10 @@ def test_the_form_runs_alone_from_a_large_chinese_upload_to_downloaded_files(lab
         expect(form).to_contain_text(result)
     form.get_by_placeholder("UTF-8").last.fill("gbk")
     form.get_by_placeholder("UTF-8").last.press("Enter")
-    form.get_by_role("button", name="Make the model file").click()
+    form.get_by_role("button", name="Stop").first.click()
+    expect(form).to_contain_text("Stopped.", timeout=2000)
+    form.get_by_role("button", name="Start again").first.click()
+    form.get_by_label("method").select_option("gmkl-views")
     for link in ("Download all 1 rows", "Download the model"):
         with lab.page.expect_download() as download:
             form.get_by_text(link).click()
@@ -78,9 +81,18 @@ def test_the_form_runs_alone_from_a_large_chinese_upload_to_downloaded_files(lab
         ["登录", 7]
     ]
     assert ppkit.load_model(tmp_path / "model.ppkit").predict(["忘记登录密码了"]) == ["登录"]
-    expect(form.frame_locator("iframe").locator("#where")).to_contain_text(
-        "12 classes, 84 documents"
-    )
+    explorer = form.frame_locator("iframe")
+    expect(explorer.locator("#where")).to_contain_text("12 classes, 84 documents")
+
+    lab.page.reload()
+    lab.wait_for_kernel()
+    lab.run_last_code_cell()
+    expect(form).to_contain_text("Download all 1 rows")
+    expect(form.get_by_placeholder("UTF-8").last).to_have_value("gbk")
+    expect(form.locator("[name=label]").first).to_contain_text("label")
+    expect(explorer.locator("html")).to_have_css("color-scheme", "light")
+    lab.page.evaluate("document.body.dataset.jpThemeLight = false")  # as the dark theme does
+    expect(explorer.locator("html")).to_have_css("color-scheme", "dark")
     assert not lab.errors
 
 
@@ -89,10 +101,12 @@ def test_the_report_opens_offline_and_every_document_can_be_found(lab, support, 
     frame = pd.DataFrame(
         {"text": [*support.texts, f"My refund {markup}"], "label": [*support.labels, markup]}
     )
+    searched = (frame["label"] + " " + frame["text"]).str.lower()
     result = ppkit.evaluate(frame.set_axis(range(1, 242)), ["gmkl-views", "linear-svm"], folds=3)
     (path := tmp_path / "report.html").write_text(report(result), encoding="utf-8")
     page = lab.page.context.browser.new_page(offline=True, color_scheme="dark")
     page.on("pageerror", lambda error: lab.errors.append(str(error)))
+    page.add_init_script("delete Map.groupBy; delete Object.groupBy")  # as in Safari before 17.4
     page.goto(path.as_uri())
     expect(page.locator("#where")).to_have_text("13 classes, 241 documents")
 
@@ -106,7 +120,21 @@ def test_the_report_opens_offline_and_every_document_can_be_found(lab, support, 
     verdict = f"Label: login. Predicted: {answer.label} (probability {answer.probability:.2f}"
     expect(page.locator("#verdict")).to_contain_text(verdict)
     expect(page.locator("#text mark.for").first).to_be_visible()
+    for query, count in [
+        ("ｒｅｆｕｎｄ my", sum("refund" in t and "my" in t for t in searched)),
+        ("app_crash", sum(support.labels == "app_crash")),
+        ("e", sum("e" in t for t in searched)),
+    ]:
+        page.get_by_label("Search").fill(query)
+        expect(page.locator("#count")).to_have_text(f"{count} found")
+    page.keyboard.press("Tab")
+    page.keyboard.press("End")
+    assert page.locator("#found button").count() == count > 100
+    for _ in range(3):  # past the text and the mistakes
+        page.keyboard.press("Tab")
+    expect(page.locator("#pairs button").first).to_be_focused()
 
+    page.evaluate("scrollTo(0, 0)")
     page.reload()
     page.wait_for_selector("body[data-ready]")
     box, points = page.locator("#plot").bounding_box(), result.map.points
@@ -123,6 +151,9 @@ def test_the_report_opens_offline_and_every_document_can_be_found(lab, support, 
     page.keyboard.press("Enter")  # the focus is on Back out
     expect(page.locator("#where")).to_contain_text("13 classes")
     page.locator("#mistakes button").first.click()
-    surest = result.mistakes("gmkl-views").sort_values("probability")["id"].iloc[-1]
-    expect(page.locator("#heading")).to_have_text(surest)
+    surest = result.mistakes("gmkl-views").sort_values("probability").iloc[-1]
+    expect(page.locator("#heading")).to_have_text(surest["id"])
+    expect(page.locator("#key .for")).to_have_text(f"toward {surest['predicted']}")
+    page.get_by_label("Search").fill("241")  # its class has a long name
+    assert page.locator("#found .start").first.bounding_box()["width"] > 150
     assert not lab.errors

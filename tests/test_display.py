@@ -1,10 +1,18 @@
 import html
+import io
+import json
 import os
 import threading
+import time
+from types import SimpleNamespace
 
+import joblib
 import matplotlib as mpl
+import nbclient
+import nbformat
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from conftest import ROOT, SUPPORT
 from matplotlib.font_manager import findfont
@@ -13,13 +21,16 @@ from sklearn.datasets import make_blobs, make_moons
 import ppkit
 from ppkit import lab
 from ppkit.app.explorer import report
-from ppkit.app.form import Uploads
+from ppkit.app.file_box import FileBox
+from ppkit.app.form import Form, labelling_method
+from ppkit.app.job import Job
 from ppkit.experiments.kernels import describe_svms
 from ppkit.lab import figures, plots, style, widgets
 from ppkit.lab.panel import Panel, slider
 from ppkit.lab.playground import Playground
 from ppkit.lab.recording import SCENES
 from ppkit.lab.style import png
+from ppkit.outputs import csv_bytes
 
 
 def legend(ax):
@@ -229,25 +240,119 @@ def upload(box, content, name="a.csv"):
     box.receive({"name": name, "size": len(content), "offset": 0}, content)
 
 
-def test_the_form_speaks_of_itself_and_drops_stale_results():
-    form = Uploads()
+def test_the_form_offers_only_a_model_that_gives_its_labels(tmp_path):
+    form, path = Form(), tmp_path / "model.ppkit"
+    form.method.value = "gmkl-views"
     upload(form.labelled, SUPPORT.read_bytes())
-    assert "420 documents" in form.labelled.status.value  # at once
+    assert "420 documents" in form.labelled.message  # at once
+    form.stop()
     upload(form.new, "甲,乙\n我忘记密码了啊,请帮我取消订单吧\n".encode("gbk"))
-    assert "with the encoding box" in form.new.status.value
-    form.new.encoding.value = "gbk"
-    assert "the text box;" not in form.new.status.value and "--" not in form.new.status.value
-    form.new.text.value = ["乙"]
-    assert "<td>cancel</td>" in form.wait().labels.value and form.result.best in form.labels.value
-    form.method.value = "pursuit"
-    assert "<td>pursuit</td>" in form.wait().labels.value and "<iframe" in form.report.value
+    assert "with the encoding box" in form.new.message
+    form.new.choose(encoding="gbk", text=["乙"])
+    assert "<td>cancel</td>" in form.wait().labels.markup and "as private as" in form.labels.markup
+    path.write_bytes(form.labels.downloads["model.ppkit"])
+    assert form.labels.downloads["labels.csv"] == csv_bytes(ppkit.classify(path, form.new.corpus))
+
+    form.method.value = "linear-svm"
+    mail = b"From ann Mon Jan  5 10:00:00 2026\nFrom: ann\nSubject: Help\n\n"
+    upload(form.new, mail + b"Please cancel my order\n", "new.mbox")
+    assert list(form.wait().labels.downloads) == ["labels.csv"]
+    labels = pd.read_csv(io.BytesIO(form.labels.downloads["labels.csv"]))
+    assert labels[["label", "method", "text"]].values.tolist() == [
+        ["cancel", "linear-svm", "Help\nPlease cancel my order"]
+    ]
 
     form.labelled.receive({"name": "big.csv", "size": 10**10, "offset": 0}, b"x")
-    assert "too large" in form.labelled.status.value
-    assert not form.wait().report.value and "Download" not in form.labels.value
-    form.labelled.path.value = str(SUPPORT)
-    form.stop.click()
-    assert "Stopped" in form.wait().status.value and not form.report.value and form.result is None
+    assert "too large" in form.labelled.message and not form.wait().labels.downloads
+
+
+def test_the_model_is_trained_on_the_fields_that_the_new_documents_have():
+    frame = pd.read_csv(SUPPORT).assign(title="Hello")
+    form = Form()
+    upload(form.labelled, frame.to_csv(index=False).encode())
+    form.labelled.choose(text=["title", "text"])
+    form.stop()
+    upload(form.new, b"question\nPlease cancel my order\nI forgot my password\n")
+    assert list(form.wait().labels.downloads) == ["model.ppkit", "labels.csv"]
+    labels = pd.read_csv(io.BytesIO(form.labels.downloads["labels.csv"]))
+    assert labels["label"].tolist() == ["cancel", "login"]
+
+
+@pytest.mark.parametrize(("low", "method"), [(0.01, "gmkl"), (-0.01, "gmkl-views")])
+def test_only_a_clear_lead_takes_the_place_of_probabilities(low, method):
+    ranking = pd.DataFrame({"method": ["gmkl", "gmkl-views"]})
+    result = SimpleNamespace(best="gmkl", ranking=ranking, lead=lambda: {"low": low})
+    assert labelling_method(result) == method
+
+
+def test_stop_ends_the_process_and_its_workers():
+    started = threading.Event()
+    job = Job(started.set, lambda: None)
+    job.start(two_endless_workers)
+    assert started.wait(60)
+    family = [parent := psutil.Process(job.process.pid), *parent.children(recursive=True)]
+    assert len(family) >= 3 and job.progress.value == 0.5  # it does not run backward
+    began = time.monotonic()
+    job.end("Stopped.")
+    while any(map(is_at_work, family)) and time.monotonic() < began + 2:
+        time.sleep(0.01)
+    assert time.monotonic() < began + 2 and job.again.layout.display is None
+
+
+def is_at_work(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def two_endless_workers(tell):
+    tell(("progress", 0.5, ""))
+    tell(("progress", 0.2, ""))
+    sleeps = [joblib.delayed(time.sleep)(seconds) for seconds in (0, 600, 600)]
+    for _ in joblib.Parallel(2, batch_size=1, return_as="generator")(sleeps):
+        tell(("result",))
+
+
+def test_a_file_box_offers_columns_after_a_refusal_and_says_where_it_looked(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    box = FileBox("Labelled documents", True, lambda: None)
+    upload(box, b"text,label\nWhere is my parcel?,late\nIt has not come,late\n")
+    assert "one class" in box.message and box.columns == ["text", "label"]
+    upload(box, b"Not here yet,late\nNot here yet,late\nI was billed twice,money\n")
+    assert "the header box" in box.message and box.columns == ["Not here yet", "late"]
+    box.choose(header="no")
+    assert box.columns == ["column 1", "column 2"]
+    box.choose(text=["column 1"], label="column 2")
+    assert box.corpus.labels.tolist() == ["late", "late", "money"]
+    box.choose(path=f' "{SUPPORT}" ')
+    assert len(box.corpus) == 420
+    box.choose(path="mine.csv")
+    assert box.failed and f"Looked for {tmp_path.resolve() / 'mine.csv'}" in box.message
+
+
+def test_a_mistake_is_explained_against_its_true_class(support):
+    answers = ppkit.evaluate(support, "gmkl-views", folds=3).atlas.answers
+    wrong = answers["label"] != support.labels
+    assert (answers["rival"] == np.where(wrong, support.labels, answers["runner_up"])).all()
+    assert (answers["rival"] != answers["runner_up"]).any()
+
+
+def test_an_executed_notebook_keeps_no_text_in_its_metadata():
+    code = f"""
+import ppkit
+from ppkit import lab
+corpus = ppkit.load_corpus({str(SUPPORT)!r})
+display(lab.Explorer(ppkit.evaluate(corpus, "gmkl-views", folds=2)), form := lab.Uploads())
+form.labelled.choose(path={str(SUPPORT)!r})
+form.stop()
+form.new.choose(path={str(SUPPORT)!r})
+assert form.wait().labels.downloads
+"""
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
+    saved = json.dumps(nbclient.execute(notebook).metadata["widgets"], ensure_ascii=False)
+    assert len(saved) < 100_000 and '"buffers"' not in saved
+    assert not [text for text in pd.read_csv(SUPPORT)["text"] if text in saved]
 
 
 def test_a_panel_leaves_the_users_style():

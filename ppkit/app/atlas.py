@@ -38,14 +38,16 @@ class Map(NamedTuple):
 @dataclass(repr=False)
 class Atlas:
     maps: list[Map]  # the root first
-    answers: pd.DataFrame  # for each document, as `ask` gives them, and its `reasons`
+    answers: (
+        pd.DataFrame
+    )  # for each document, as `ask` gives them, with `reasons` against a `rival`
     shown: np.ndarray  # the documents that fit on a page
     view_weights: dict[str, float]
     class_words: dict[str, list[str]]
 
 
 class Explained(NamedTuple):
-    answers: pd.DataFrame  # as `ask` gives them, with `reasons`; indexed by place in the corpus
+    answers: pd.DataFrame  # as `ask` gives them, with `reasons` and `rival`; indexed by corpus row
     view_weights: dict[str, float]
 
 
@@ -53,9 +55,13 @@ def explain_fold(
     data: Dataset, split: Split, model: TextClassifier, answers: pd.DataFrame
 ) -> Explained:
     """Of a large corpus, only the documents that `_shown` may choose get their reasons."""
-    wrong, drawn = answers["label"] != data.labels[split.test], _lottery(data) < MOST_DOCUMENTS
+    truth = data.labels[split.test]
+    wrong, drawn = answers["label"] != truth, _lottery(data) < MOST_DOCUMENTS
+    # A mistake is explained against the true class, if the model has met it.
+    rivals = np.where(wrong & np.isin(truth, model.classes_), truth, answers["runner_up"])
+    answers = answers.assign(rival=rivals)
     rows = np.flatnonzero((wrong | drawn[split.test]) & answers["known"])
-    own, rival = np.searchsorted(model.classes_, answers[["label", "runner_up"]].to_numpy(str)).T
+    own, rival = np.searchsorted(model.classes_, answers[["label", "rival"]].to_numpy(str)).T
     documents = data.documents.take(split.test)
     reasons: list[list] = [[] for _ in documents]
     batches = np.cumsum([len(documents[i]) for i in rows]) // _BATCH

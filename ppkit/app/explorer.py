@@ -2,7 +2,6 @@
 
 import html
 import json
-from importlib.resources import files
 from string import Template
 
 import numpy as np
@@ -11,14 +10,13 @@ from bokeh.embed import json_item
 from bokeh.models import ColumnDataSource, CustomJS, HoverTool, Range1d
 from bokeh.plotting import figure
 from bokeh.resources import Resources
-from ipywidgets import HTML
 
 from ppkit.app.evaluation import Evaluation
+from ppkit.app.private import WEB, Private
 from ppkit.lab.panel import show_live
 from ppkit.lab.plots import plot_maps
 from ppkit.lab.style import BLUE, GREY, PALETTE, png
 
-_WEB = files("ppkit.app") / "web"
 _CLEAR: dict = dict.fromkeys(["background_fill_color", "border_fill_color", "toolbar_location"])
 
 
@@ -36,14 +34,14 @@ def report(result: Evaluation) -> str:
     weights = pd.DataFrame(atlas.view_weights.items(), columns=["view", "weight"])
     texts = {"name": corpus.name, "scope": scope, "best": result.best}
     data = json.dumps(_data(result), ensure_ascii=False, separators=(",", ":"))
-    return Template((_WEB / "explorer.html").read_text("utf-8")).substitute(
+    return Template((WEB / "explorer.html").read_text("utf-8")).substitute(
         {key: html.escape(text) for key, text in texts.items()},
         ranking=result._repr_html_(),
         classes=_table(classes.assign(words=words)),
         weights=_table(weights),
         bokeh=Resources("inline", components=["bokeh"]).render_js(),
         data=data.replace("<", "\\u003c"),  # so that no text can end its element
-        script=(_WEB / "explorer.js").read_text("utf-8"),
+        script=(WEB / "explorer.js").read_text("utf-8"),
     )
 
 
@@ -60,7 +58,7 @@ class Explorer:
         return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
     def _ipython_display_(self) -> None:
-        show_live(HTML(self.frame), "Explorer", png(plot_maps(self.result.atlas.maps), 60))
+        show_live(Private(self.frame), "Explorer", png(plot_maps(self.result.atlas.maps), 60))
 
 
 def _table(table: pd.DataFrame) -> str:
@@ -82,6 +80,8 @@ def _data(result: Evaluation) -> dict:
         "predicted": answers["label"].tolist(),
         "probability": answers["probability"].fillna(0).round(4).tolist(),
         "runnerUp": answers["runner_up"].tolist(),
+        "rival": answers["rival"].tolist(),
+        "known": answers["known"].tolist(),
         "reasons": answers["reasons"].tolist(),
         "maps": maps,
         "colours": [*PALETTE[:6], "#B8A800", GREY],  # seen on a light and on a dark page

@@ -1,14 +1,17 @@
 // The explorer's behaviour. Users' text reaches the page only as text nodes.
 const $ = (id) => document.getElementById(id);
+addEventListener("message", ({ source, data }) => { // a notebook tells its theme
+  if (source === parent && data?.scheme) document.documentElement.style.colorScheme = data.scheme;
+});
 const data = JSON.parse($("data").textContent);
 const [views] = await Promise.all(data.plots.map((item) => Bokeh.embed.embed_item(item)));
 const plot = views.roots[0].model;
 const everyone = data.id.map((_, i) => i);
-const searchable = everyone.map((i) => `${data.id[i]}\n${data.text[i]}`.toLowerCase());
+const fold = (text) => text.normalize("NFKC").toLowerCase();
+const searchable = everyone.map((i) => fold(`${data.id[i]}\n${data.label[i]}\n${data.text[i]}`));
 const isWrong = (i) => data.label[i] !== data.predicted[i];
-const guess = (i) => data.predicted[i] || "no label";
 const start = (i) => data.text[i].slice(0, 90);
-const LISTED = 100;
+const BATCH = 100; // rows that a list gains as its end comes near
 let map, place, found = [], chosen = [];
 
 function make(tag, content, properties = {}) {
@@ -105,9 +108,12 @@ function highlighted(text, reasons) {
 function choose(i) {
   fill("chosen", (chosen = [i]));
   const chance = `probability ${data.probability[i].toFixed(2)}; runner-up ${data.runnerUp[i]}`;
-  const why = data.predicted[i] ? chance : "nothing in it is known";
+  const why = data.known[i] ? chance : "a guess, since nothing in it is known";
   $("heading").textContent = data.id[i];
-  $("verdict").textContent = `Label: ${data.label[i]}. Predicted: ${guess(i)} (${why}).`;
+  $("verdict").textContent = `Label: ${data.label[i]}. Predicted: ${data.predicted[i]} (${why}).`;
+  const toward = (className, name) => make("mark", ["toward ", make("bdi", name)], { className });
+  const key = ["Key: ", toward("for", data.predicted[i]), " ", toward("against", data.rival[i])];
+  $("key").replaceChildren(...(data.reasons[i].length ? key : []));
   $("reasons").replaceChildren(...data.reasons[i].flatMap((reason) => [marked(...reason), " "]));
   $("text").replaceChildren(make("span", highlighted(data.text[i], data.reasons[i])));
 }
@@ -121,17 +127,53 @@ function visit(i) {
   $("plot").scrollIntoView({ block: "nearest" });
 }
 
-function list(id, rows) {
-  const title = (i) => `${data.id[i]} · ${data.label[i]}${isWrong(i) ? ` × ${guess(i)}` : ""}`;
-  const entry = (i) => make("button", `${title(i)} · ${start(i)}`, { onclick: () => visit(i) });
-  $(id).replaceChildren(...rows.slice(0, LISTED).map(entry));
+// A list is one stop for the Tab key; the arrows, Home and End move within it.
+function list(id, items, entry) {
+  const box = $(id);
+  function grow(count) {
+    const from = box.children.length;
+    for (const item of items.slice(from, from + count)) box.append(entry(item));
+  }
+  function makeStop(button) {
+    box.querySelector("[tabindex='0']")?.setAttribute("tabindex", -1);
+    button?.setAttribute("tabindex", 0);
+  }
+  box.onscroll = () => {
+    if (box.scrollTop + 2 * box.clientHeight > box.scrollHeight) grow(BATCH);
+  };
+  box.onkeydown = (event) => {
+    const at = [...box.children].indexOf(event.target);
+    const to = { ArrowDown: at + 1, ArrowUp: at - 1, Home: 0, End: items.length - 1 }[event.key];
+    if (to === undefined) return;
+    event.preventDefault();
+    grow(Math.max(0, to + 1 - box.children.length));
+    makeStop(box.children[to] ?? event.target);
+    box.children[to]?.focus();
+  };
+  box.replaceChildren();
+  box.scrollTop = 0;
+  grow(BATCH);
+  makeStop(box.firstChild);
+}
+
+const named = (name) => make("bdi", name, { className: "name", title: name });
+
+function documentEntry(i) {
+  const parts = [named(data.id[i]), make("bdi", start(i), { className: "start" }), named(data.label[i])];
+  if (isWrong(i)) parts.push("×", named(data.predicted[i]));
+  return make("button", parts, { tabIndex: -1, onclick: () => visit(i) });
+}
+
+function pairEntry([pair, rows]) {
+  const [first, second] = JSON.parse(pair).map(named);
+  const onclick = () => (find(rows), visit(rows[0]));
+  return make("button", [named(`${rows.length}`), first, "↔", second], { tabIndex: -1, onclick });
 }
 
 function find(rows, isSearch = true) {
   fill("found", (found = rows));
-  list("found", rows);
-  const cut = rows.length > LISTED ? `; the first ${LISTED} are listed` : "";
-  $("count").textContent = isSearch ? `${rows.length} found${cut}` : "";
+  list("found", rows, documentEntry);
+  $("count").textContent = isSearch ? `${rows.length} found` : "";
 }
 
 window.tapped = (x, y) => {
@@ -144,10 +186,11 @@ window.tapped = (x, y) => {
 };
 
 $("search").oninput = () => {
-  const query = $("search").value.trim().toLowerCase();
-  const rows = query ? everyone.filter((i) => searchable[i].includes(query)) : [];
-  const isId = (i) => searchable[i].startsWith(`${query}\n`);
-  find([...rows.filter(isId), ...rows.filter((i) => !isId(i))], query !== "");
+  const query = fold($("search").value).trim(), words = query.split(/\s+/);
+  const rows = query ? everyone.filter((i) => words.every((word) => searchable[i].includes(word))) : [];
+  // The document with that id comes first, then those with the very phrase.
+  const rank = (i) => (searchable[i].startsWith(`${query}\n`) ? 0 : searchable[i].includes(query) ? 1 : 2);
+  find([0, 1, 2].flatMap((place) => rows.filter((i) => rank(i) === place)), query !== "");
 };
 $("search").onkeydown = (event) => void (event.key === "Enter" && found.length && visit(found[0]));
 $("up").onclick = () => show(parentOf(map));
@@ -156,12 +199,13 @@ $("out").onclick = () => zoom(2);
 $("fit").onclick = fit;
 
 const mistakes = everyone.filter(isWrong).sort((a, b) => data.probability[b] - data.probability[a]);
-const pairOf = (i) => JSON.stringify([data.label[i], data.predicted[i]].sort());
-const pairs = [...Map.groupBy(mistakes.filter((i) => data.predicted[i]), pairOf)];
-for (const [pair, rows] of pairs.sort((a, b) => b[1].length - a[1].length).slice(0, LISTED)) {
-  const onclick = () => (find(rows), visit(rows[0]));
-  $("pairs").append(make("button", `${rows.length} · ${JSON.parse(pair).join(" ↔ ")}`, { onclick }));
+const pairs = new Map();
+for (const i of mistakes.filter((i) => data.known[i])) {
+  const pair = JSON.stringify([data.label[i], data.predicted[i]].sort());
+  if (!pairs.has(pair)) pairs.set(pair, []);
+  pairs.get(pair).push(i);
 }
-list("mistakes", mistakes);
+list("pairs", [...pairs].sort((a, b) => b[1].length - a[1].length), pairEntry);
+list("mistakes", mistakes, documentEntry);
 show(data.maps[0]);
 document.body.dataset.ready = true;
