@@ -45,6 +45,8 @@ def seed_of(random_state: Seed) -> int | list[int] | None:
 
 def class_codes(y: Labels) -> tuple[np.ndarray, np.ndarray]:
     """The classes, and each document's number among them."""
+    if y.dtype == object and any(label is None or label != label for label in y):
+        raise ValueError("some documents have no label; leave them out")
     check_classification_targets(y)
     classes, codes = np.unique(y, return_inverse=True)
     if len(classes) < 2:

@@ -301,8 +301,9 @@ def test_a_pretrained_encoder_is_cached_for_the_user_and_may_be_a_folder(support
 
 @pytest.mark.parametrize("size", [30, 240])
 @pytest.mark.parametrize("card", ["4929817364550182", "4929 8173 6455 0182"])
-def test_a_long_number_in_one_document_cannot_be_confirmed(card, size, support, tmp_path):
-    texts = [f"my card {card} expired", "error 80070005", "code 80070005", *support.texts[3:size]]
+def test_a_long_number_in_one_thread_cannot_be_confirmed(card, size, support, tmp_path):
+    private = [f"my card {card} expired", f"You wrote: my card {card} expired"]
+    texts = [*private, *(f"error 80070005 {word}" for word in "abcde"), *support.texts[7:size]]
     TextClassifier().fit(texts, support.labels[:size]).save(tmp_path / "model")
     views = load_model(tmp_path / "model").vectorizer_
     blocks = views.blocks([card, f"card {card} expired", "card . expired", "80070005"])

@@ -68,3 +68,15 @@ def test_a_grid_search_inside_evaluate_keeps_the_fields(monkeypatch):
 def test_evaluate_scores_the_best_guess():
     frame = pd.DataFrame({"text": list("天地人山水火风云"), "label": list("aaaaaabb")})
     assert set(ppkit.evaluate(frame, "gmkl-views", folds=2).predictions["predicted"]) <= {"a", "b"}
+
+
+def test_records_rows_and_blank_cells(table):
+    model = TextClassifier().fit(table[["Subject", "Body"]], table["label"])
+    records = [{"Subject": "my password"}, {"subject": "a refund", "BODY": "please"}]
+    alone = np.vstack([model.decision_function([record]) for record in records])
+    assert np.array_equal(model.decision_function(records), alone)
+    assert model.explain(table.iloc[0]).equals(model.explain(table.iloc[[0]]))
+    blank = model.decision_function(pd.Series([None]))
+    assert np.array_equal(blank, model.decision_function([""]))
+    with pytest.raises(ValueError, match="no label"):
+        model.fit(table["Body"], table["label"].where(table.index > 3))

@@ -134,13 +134,19 @@ class TextClassifier(ClassifierMixin, OnTexts):
         chances = softmax(self.sharpness_ * scores + self.offsets_, axis=1)
         return np.where(known[:, None], chances, self.prior_)
 
-    def explain(self, text: str | dict[str, str], label: object = None) -> pd.DataFrame:
+    def explain(
+        self, text: str | dict | pd.Series | pd.DataFrame, label: object = None
+    ) -> pd.DataFrame:
         """What pulled one document toward its label, or `label`, and away: `text` and `weight`.
 
         The weights, with the rows for the bias and the encoder, add up to the score: that class's
         lead over its best rival. `.attrs` holds the label, the rival and the score.
         """
-        return explanation.explain(self, self.read_new([text]), label)
+        row = text.to_dict() if isinstance(text, pd.Series) else text
+        documents = self.read_new(row if isinstance(row, pd.DataFrame) else [row])
+        if len(documents) != 1:
+            raise ValueError(f"explain takes one document, not {len(documents)}")
+        return explanation.explain(self, documents, label)
 
     def save(self, path: str | os.PathLike) -> None:
         """Write a model file, which `load_model` opens. It holds data only.

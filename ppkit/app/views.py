@@ -18,6 +18,7 @@ from ppkit.text.words import fold
 
 MEANING = "meaning"  # the encoder's view
 _FEW = 100  # with fewer documents, even a run of characters that only one holds is kept
+_COMMON = 5  # documents; fewer may be one message and the replies that quote it
 _LONG_NUMBER = re.compile(r"\d(?:[\s./-]?\d){5,}")  # such as a card's, however it is spaced
 
 
@@ -51,13 +52,14 @@ class ViewVectorizer(BlockVectorizer, auto_wrap_output_keys=None):  # type: igno
         return {name: views[name] for name in self.views}
 
     def vocabulary(self, view: View, counts: Counts, documents: Documents) -> Vocabulary:
-        """A piece in or beside a long number may be private, so two documents must hold it."""
-        least = np.ones(len(counts.keys), int)
-        if view.pieces == PIECES["characters"] and len(documents) >= _FEW:
-            least[:] = 2
-        elif view.pieces != PIECES["terms"]:  # terms hold no digits
-            numbers = documents.rows("long numbers", _around_long_numbers)
-            least += pd.Index(counts.keys).isin(view.pieces.count(list(filter(None, numbers))).keys)
+        """A piece that is seen only in or beside long numbers may be private, unless it is common."""
+        many_runs = view.pieces == PIECES["characters"] and len(documents) >= _FEW
+        least = np.full(len(counts.keys), 2 if many_runs else 1)
+        numbers = list(filter(None, documents.rows("long numbers", _around_long_numbers)))
+        if numbers and view.pieces != PIECES["terms"]:  # terms hold no digits
+            near = view.pieces.count(numbers)
+            holders = pd.Series(near.matrix.getnnz(axis=0), near.keys).reindex(counts.keys)
+            least = np.fmax(least, np.minimum(holders.to_numpy() + 1, _COMMON))
         return Vocabulary.of(counts, "smooth", least, np.float32)
 
     def fit_transform(self, X: Texts, y: object = None) -> sparse.csr_matrix:

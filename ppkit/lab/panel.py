@@ -61,7 +61,8 @@ def paragraph(text: object, colour: str = "inherit") -> str:
 
 def show_live(view: widgets.DOMWidget, name: str, still: bytes = b"") -> None:
     """Display a widget, with a still picture for readers who have no kernel."""
-    bundle = view.add_class("ppkit-live")._repr_mimebundle_() | {"text/plain": f"<{name}>"}
+    box = widgets.Box([view], layout={"display": "block"}).add_class("ppkit-live")
+    bundle = box._repr_mimebundle_() | {"text/plain": f"<{name}>"}
     display(bundle | ({"image/png": still} if still else {}), raw=True)
     display(HTML(_NOTE))
 

@@ -58,10 +58,15 @@ def read(given: Texts, fitted: Sources | None = None) -> tuple[Documents, Source
         return Documents({"text": given.texts} | fields), dict(zip(fields, columns, strict=True))
     if isinstance(given, str | bytes) or not isinstance(given, Iterable):
         raise ValueError(f"expected a list of texts, got one {type(given).__name__}")
-    items = list(given)
+    items: list = list(given.astype(object).fillna("") if isinstance(given, pd.Series) else given)
     if not any(isinstance(item, Mapping) for item in items[:1]):
-        return Documents({"text": _checked(items)}), dict(_NO_COLUMN)
-    return _read_columns(pd.DataFrame(items, dtype=object), fitted, of_records=True)
+        return Documents({"text": _checked(items, "the list")}), dict(_NO_COLUMN)
+    spelling: dict[str, str] = {}  # records may differ in their keys' letter case
+    records = [
+        {spelling.setdefault(_key(name), name): text for name, text in dict(item).items()}
+        for item in items
+    ]
+    return _read_columns(pd.DataFrame(records, dtype=object), fitted, of_records=True)
 
 
 def _read_columns(
@@ -77,20 +82,24 @@ def _read_columns(
         by_field = set(fitted) <= set(frame) and not by_column  # as `corpus.frame` names them
         sources = {field: field if by_field else name or field for field, name in fitted.items()}
         found = {field: column for field, column in sources.items() if _key(column) in names}
+        if not found and fitted == _NO_COLUMN:
+            raise ValueError("it was fitted on plain texts, so give it one column, not a table")
         if not found or (found != sources and not of_records):
             missing = [column for field, column in sources.items() if field not in found]
             raise ValueError(f"these documents lack the columns {missing}, on which it was fitted")
         sources = found
-    cells = {field: frame[names[_key(column)]].fillna("") for field, column in sources.items()}
-    return Documents({field: _checked(cells[field].tolist()) for field in cells}), sources
+    cells = {name: frame[names[_key(name)]].fillna("").tolist() for name in sources.values()}
+    return Documents(
+        {field: _checked(cells[name], name) for field, name in sources.items()}
+    ), sources
 
 
 def _key(name: object) -> str:
     return " ".join(fold(str(name)).replace("_", " ").split())
 
 
-def _checked(texts: list) -> list[str]:
+def _checked(texts: list, source: str) -> list[str]:
     for number, text in enumerate(texts):
         if not isinstance(text, str):
-            raise ValueError(f"document {number} is {text!r:.40}, not text")
+            raise ValueError(f"document {number} of {source} is {text!r:.40}, not text")
     return texts
