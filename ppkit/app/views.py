@@ -52,7 +52,7 @@ class ViewVectorizer(BlockVectorizer, auto_wrap_output_keys=None):  # type: igno
         return {name: views[name] for name in self.views}
 
     def vocabulary(self, view: View, counts: Counts, documents: Documents) -> Vocabulary:
-        """A piece that is seen only in or beside long numbers may be private, unless it is common."""
+        """A piece seen only in or beside long numbers may be private, unless it is common."""
         many_runs = view.pieces == PIECES["characters"] and len(documents) >= _FEW
         least = np.full(len(counts.keys), 2 if many_runs else 1)
         numbers = list(filter(None, documents.rows("long numbers", _around_long_numbers)))

@@ -22,7 +22,7 @@ __all__, __getattr__, __dir__ = names_on_demand(
         "experiments.runner": ["Runner"],
         "experiments.scores": ["f1_scores", "interval"],
         "experiments.table1": ["paper_scores", "table1"],
-        "lab.lessons": ["setup", "about", "stored", "check"],
+        "lab.lessons": ["setup", "about", "sample", "stored", "check"],
         "lab.style": ["pdf"],
         "lab.plots": ["plot_confusion", "plot_convergence", "plot_front", "plot_map", "plot_maps"],
         "lab.figures": ["claim_figure", "dimension_figure", "plot_table1"],

@@ -10,6 +10,10 @@ from numpy.typing import ArrayLike
 
 from ppkit.lab.style import use_style
 
+_PACKAGE = Path(__file__).resolve().parents[1]
+# The notebooks, pages and data lie inside an installed ppkit, and beside it in a checkout.
+MATERIAL = _PACKAGE / "material" if (_PACKAGE / "material").is_dir() else _PACKAGE.parent
+
 
 def setup() -> None:
     """Inline figures in ppkit's style, and tables in which `$` is no mathematics."""
@@ -25,9 +29,14 @@ def about(value: float) -> str:
     return f"≈{value:.3f}"
 
 
+def sample(name: str) -> Path:
+    """Where a model-written sample lies: "support.csv", "questions.csv" or "pages"."""
+    return MATERIAL / "data/samples" / name
+
+
 def stored(path: str) -> pd.DataFrame:
-    """A table under a checkout's data/results/, announced with the command that made it."""
-    file = Path("../data/results", path)
+    """A stored result, announced with the command that made it."""
+    file = MATERIAL / "data/results" / path
     record = json.loads((file.parent / "run.json").read_text(encoding="utf-8"))
     print(f"Stored result of: {record['command'].partition(' --out')[0]}")
     return pd.read_csv(file)

@@ -1,0 +1,67 @@
+"""The course as it is handed out, and the marking of notebooks that are handed in."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+
+from ppkit.lab.lessons import MATERIAL
+from ppkit.outputs import write_files
+
+_LINK = re.compile(r"\]\((?!\w+:)([\w./-]+)[)#]")
+
+
+def write_course(folder: Path, student: bool = False) -> list[str]:
+    """Write the notebooks, and all that their links lead to. It returns the files' names."""
+    files = dict(_linked_files(student))
+    if taken := [
+        name for name in files if (folder / name).exists() or (folder / name).is_symlink()
+    ]:
+        raise ValueError(f"{folder / taken[0]} exists, so nothing was written; give a new folder")
+    for name, content in files.items():
+        write_files((folder / name).parent, {Path(name).name: content})
+    return list(files)
+
+
+def _linked_files(student: bool) -> Iterator[tuple[str, bytes]]:
+    names = sorted(f"notebooks/{path.name}" for path in MATERIAL.glob("notebooks/*.ipynb"))
+    for name in names:  # it grows as links are found
+        home = Path(__file__).parents[2] if name.startswith("ppkit/") else MATERIAL
+        content = (home / name).read_bytes()
+        if student and name.endswith(".ipynb"):
+            notebook = nbformat.reads(content.decode(), 4)
+            notebook.cells = [cell for cell in notebook.cells if not _tagged(cell, "solution")]
+            content = nbformat.writes(notebook).encode()
+        yield name, content
+        for link in _LINK.findall(content.decode()) if name.endswith((".md", ".ipynb")) else ():
+            target = ((MATERIAL / name).parent / link).resolve().relative_to(MATERIAL).as_posix()
+            if target not in names:
+                names.append(target)
+
+
+def mark(path: Path, timeout: int = 300) -> list[str]:
+    """Run a notebook, then the course's own checks of that lesson. It returns each verdict."""
+    notebook = nbformat.read(path, 4)
+    checks = [cell for cell in _lesson_of(notebook, path).cells if _tagged(cell, "check")]
+    notebook.cells = [cell for cell in notebook.cells if not _tagged(cell, "check")] + checks
+    client = NotebookClient(notebook, kernel_name="python3", timeout=timeout, allow_errors=True)
+    client.execute(cwd=path.parent)
+    lasts = (cell.outputs[-1] if cell.outputs else {} for cell in checks)
+    said = (
+        last.get("text") or f"Not right yet: {last.get('ename', 'no verdict')}." for last in lasts
+    )
+    return [text.splitlines()[-1] for text in said]
+
+
+def _lesson_of(notebook: nbformat.NotebookNode, path: Path) -> nbformat.NotebookNode:
+    """By its heading, since students rename their files."""
+    numbers = re.findall(r"^# (\d\d)\. ", "\n".join(cell.source for cell in notebook.cells), re.M)
+    for lesson in MATERIAL.glob(f"notebooks/{numbers[0]}_*.ipynb") if numbers else ():
+        return nbformat.read(lesson, 4)
+    raise ValueError(f'{path} has no heading of a lesson, such as "# 03. Indices"')
+
+
+def _tagged(cell: nbformat.NotebookNode, tag: str) -> bool:
+    return tag in cell.metadata.get("tags", ())
