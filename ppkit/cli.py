@@ -34,10 +34,12 @@ def _names(text: str) -> list[str]:
 
 
 def build_parser() -> argparse.ArgumentParser:
-    reading = _Parser(add_help=False)
+    common = _Parser(add_help=False)
+    common.add_argument("--traceback", action="store_true", help="show where an error arose")
+
+    reading = _Parser(add_help=False, parents=[common])
     add = reading.add_argument
     add("--seed", type=_whole(0), default=0, help="for folds and swarms (default: 0)")
-    add("--traceback", action="store_true", help="show where an error arose")
     add = reading.add_argument_group("reading").add_argument
     add("--text", action="append", metavar="NAME", help="a table's text column; may be repeated")
     add("--label", metavar="NAME", help="a table's label column")
@@ -74,6 +76,15 @@ def build_parser() -> argparse.ArgumentParser:
     add("--generations", type=_whole(1), default=500, help="of the paper's searches (default: 500)")
     add("--repeats", type=_whole(1, 1000), default=2, help="of sizes and claims (default: 2)")
 
+    add = command(
+        "course", parents=[common], help="write the notebooks and their pages"
+    ).add_argument
+    add("folder", type=Path, metavar="FOLDER", help="nothing in it is overwritten")
+    add("--student", action="store_true", help="leave out the solutions")
+
+    add = command("mark", parents=[common], help="run and mark handed-in notebooks").add_argument
+    add("notebooks", type=Path, nargs="+", metavar="NOTEBOOK")
+
     add = command("evaluate", parents=[study, encoder], help="compare methods").add_argument
     add("source", metavar="SOURCE", help=source)
     add("--methods", type=_names, metavar="A,B", help=f"of {methods} (default: all that suit)")
@@ -108,7 +119,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that workers are stopped
     try:
-        home = "ppkit.commands" if options.command == "reproduce" else "ppkit.app.commands"
+        on_the_papers = options.command in ("reproduce", "course", "mark")
+        home = "ppkit.commands" if on_the_papers else "ppkit.app.commands"
         command = getattr(import_module(home), options.command)
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say(message)

@@ -1,4 +1,4 @@
-"""`ppkit reproduce`, and what all commands share: read, check where results go, work, write."""
+"""The commands on the papers, and what all share: read, check where results go, work, write."""
 
 import os
 import sys
@@ -15,9 +15,9 @@ from ppkit.corpus import Corpus, load_corpus
 from ppkit.experiments import claims, kernels, published
 from ppkit.experiments.dataset import Dataset
 from ppkit.experiments.runner import Runner, versions
-from ppkit.experiments.scores import summarise
+from ppkit.experiments.scores import summarise, with_spread
 from ppkit.experiments.sizes import run_sizes
-from ppkit.experiments.table1 import FIGURES, LIBSVM_NOTE, run_swarms, table1
+from ppkit.experiments.table1 import FIGURES, LIBSVM_NOTE, paper_table, run_swarms, table1
 from ppkit.outputs import csv_bytes, latex, prepare_folder, write_results
 
 
@@ -35,6 +35,26 @@ def reproduce(options: Namespace) -> None:
     if (options.study, options.source) == ("kernels", "thucnews"):
         options.classes = options.classes or published.THUCNEWS_CLASSES
     run_study(study, names.split(), out, options, cache=out / ".finished")
+
+
+def course(options: Namespace) -> None:
+    from ppkit.lab.course import write_course
+
+    files = write_course(options.folder, options.student)
+    show(f"{len(files)} files written. Start with {options.folder / files[0]}")
+
+
+def mark(options: Namespace) -> None:
+    from ppkit.lab.course import verdicts
+
+    failed = 0
+    for path in options.notebooks:
+        said = verdicts(path)
+        show(f"{path}: {said.count('Right.')} of {len(said)} right")
+        show(*(f"  check {n}: {text}" for n, text in enumerate(said, 1) if text != "Right."))
+        failed += set(said) != {"Right."}
+    if failed:
+        raise ValueError(f"{failed} of {len(options.notebooks)} notebooks have a check that fails")
 
 
 def run_study(
@@ -110,8 +130,10 @@ def _table1(corpus: Corpus, options: Namespace, runner: Runner) -> Report:
             f"Some folds have no score for {'; '.join(missing)}: the archive held too few members, "
             "or the corpus is too large for LIBSVM's kernel."
         )
-    shown = with_spread(table).drop(columns="seconds")
-    files = {"table1.csv": table, "table1.tex": shown, "scores.csv": scores}
+    wide = paper_table(scores)
+    shown = wide.reset_index(names="")
+    flat = wide.set_axis(wide.columns.map(", ".join), axis=1).reset_index(names="model")
+    files = {"table1.csv": table, "table1.tex": flat, "scores.csv": scores}
     for number, search in enumerate(FIGURES, 1):
         files[f"figure{number}.png"] = lab.dimension_figure(scores, search, corpus.name)
     return Report([heading, shown, *notes], files)
@@ -179,15 +201,6 @@ def _claims(corpus: Corpus, options: Namespace, runner: Runner) -> Report:
         shown.append("Claim 7 needs the posts' headers: run it with --corpus comp-full.")
     files = {"claims.csv": table, "claims.tex": table[["claim", *columns]], "scores.csv": scores}
     return Report(shown, files)
-
-
-def with_spread(summary: pd.DataFrame) -> pd.DataFrame:
-    """Each F1 column as "mean ± s.d."."""
-    table = summary.drop(columns=["macro_sd", "micro_sd"])
-    for kind in ("macro", "micro"):
-        spread = summary[f"{kind}_sd"].map(lambda sd: " " * 8 if pd.isna(sd) else f" ± {sd:.3f}")
-        table[f"{kind}_f1"] = summary[f"{kind}_f1"].map("{:.3f}".format) + spread
-    return table
 
 
 _STUDIES: dict[str, tuple[Study, str]] = {

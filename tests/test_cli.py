@@ -35,14 +35,22 @@ def test_table_1_and_its_figures(capsys):
     assert (
         b"/FontFile2" in drawing and b"/Type3" not in drawing and b"/Subtype /Image" not in drawing
     )
-    assert "MOCPSO\\_2-a & published & 0.693" in Path("results/table1.tex").read_text()
+    assert "MOCPSO\\_2-a & 0.693 & 0.701 &" in Path("results/table1.tex").read_text()
     table = pd.read_csv("results/table1.csv").set_index(["model", "variant"])["macro_f1"]
     assert len(table) == 27 and table["MOCPSO_2-a", "published"] == 0.693
     assert list(table.index[-2:]) == [("pursuit", "ppkit"), ("linear-svm", "ppkit")]
     assert table["PSO_1", "printed"] < table["PSO_1", "repaired"] < table["pursuit", "ppkit"]
     assert all(Path(f"results/figure{i}.png").read_bytes()[1:4] == b"PNG" for i in (1, 2, 3))
     assert json.loads(Path("results/run.json").read_text())["corpus"]["documents"] == 300
-    assert "rests on its bias" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    (row,) = (line.split() for line in printed.splitlines() if "PSO_1" in line)
+    ours = [f"{table['PSO_1', variant]:.3f}" for variant in ("printed", "repaired")]
+    assert [*row[:4], row[9]] == [
+        "PSO_1",
+        "0.593",
+        "0.597",
+        *ours,
+    ] and "rests on its bias" in printed
 
 
 def test_the_kernel_study(capsys):

@@ -10,11 +10,12 @@ from ppkit.app import evaluation, new_documents
 from ppkit.app.classifier import TextClassifier
 from ppkit.app.methods import DEFAULT, estimators
 from ppkit.app.storage import check_target
-from ppkit.commands import Report, reading, record_of, run_study, show, with_spread
+from ppkit.commands import Report, reading, record_of, run_study, show
 from ppkit.corpus import NAMES, Corpus, load_corpus, load_documents
 from ppkit.corpus.folders import holds_files
 from ppkit.corpus.options import OptionError
 from ppkit.experiments.runner import Runner
+from ppkit.experiments.scores import with_spread
 from ppkit.outputs import csv_bytes, prepare_folder, write_results
 
 _EVALUATION = (

@@ -26,6 +26,15 @@ def summarise(scores: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     )
 
 
+def with_spread(summary: pd.DataFrame) -> pd.DataFrame:
+    """Each F1 column as "mean ± s.d."."""
+    table = summary.drop(columns=["macro_sd", "micro_sd"])
+    for kind in ("macro", "micro"):
+        spread = summary[f"{kind}_sd"].map(lambda sd: "" if pd.isna(sd) else f" ± {sd:.3f}")
+        table[f"{kind}_f1"] = summary[f"{kind}_f1"].map("{:.3f}".format) + spread
+    return table
+
+
 def per_class(truth: ArrayLike, predicted: ArrayLike, classes: np.ndarray) -> pd.DataFrame:
     values = precision_recall_fscore_support(
         truth, predicted, labels=classes, average=None, zero_division=0

@@ -13,7 +13,7 @@ from ppkit.experiments.dataset import Dataset, Split
 from ppkit.experiments.libsvm import Libsvm
 from ppkit.experiments.pipelines import default_map, linear_svm
 from ppkit.experiments.runner import Runner
-from ppkit.experiments.scores import summarise
+from ppkit.experiments.scores import summarise, with_spread
 from ppkit.experiments.trial import scores_if_possible
 from ppkit.pursuit.estimator import ProjectionPursuit
 from ppkit.pursuit.sharing import sharing_work
@@ -96,6 +96,19 @@ def table1(scores: pd.DataFrame) -> pd.DataFrame:
     rank = {model: i for i, model in enumerate([*TABLE_MODELS, *BASELINES])}
     table = table[table["model"].isin(rank)]
     return table.sort_values("model", key=lambda m: m.map(rank), kind="stable", ignore_index=True)
+
+
+def paper_table(scores: pd.DataFrame) -> pd.DataFrame:
+    """Table 1 to read: the paper's rows, then the controls, with three versions side by side."""
+    long = table1(scores).replace({"variant": {"printed": "as printed", "ppkit": "repaired"}})
+    cells = with_spread(long).rename(columns={"macro_f1": "macro-F1", "micro_f1": "micro-F1"})
+    table = cells.pivot(index="model", columns="variant", values=["macro-F1", "micro-F1"])
+    versions = ["published", "as printed", "repaired"]
+    table = table.swaplevel(axis=1).loc[long["model"].unique(), versions].fillna("")
+    folds = scores.groupby(["model", "variant"])["macro_f1"].count().groupby("model").min()
+    fewer = {model: f"{model} ({n} folds)" for model, n in folds[folds < folds.max()].items()}
+    names = fewer | {"pursuit": "ppkit's default map", "linear-svm": "a linear SVM"}
+    return table.rename(names).rename_axis(index=None, columns=[None, None])
 
 
 def paper_scores(corpus: Source, folds: int = 10, table_only: bool = False) -> pd.DataFrame:

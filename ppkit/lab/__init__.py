@@ -21,7 +21,7 @@ __all__, __getattr__, __dir__ = names_on_demand(
         "experiments.races": ["sweep"],
         "experiments.runner": ["Runner"],
         "experiments.scores": ["f1_scores", "interval"],
-        "experiments.table1": ["paper_scores", "table1"],
+        "experiments.table1": ["paper_scores", "paper_table", "table1"],
         "lab.lessons": ["setup", "about", "sample", "stored", "check"],
         "lab.style": ["pdf"],
         "lab.plots": ["plot_confusion", "plot_convergence", "plot_front", "plot_map", "plot_maps"],

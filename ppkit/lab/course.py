@@ -1,16 +1,19 @@
 """The course as it is handed out, and the marking of notebooks that are handed in."""
 
 import re
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import nbformat
 from nbclient import NotebookClient
+from nbclient.exceptions import DeadKernelError
 
 from ppkit.lab.lessons import MATERIAL
 from ppkit.outputs import write_files
 
-_LINK = re.compile(r"\]\((?!\w+:)([\w./-]+)[)#]")
+_PATIENCE = 300  # seconds for one cell
+_LINK = re.compile(r"\]\((?!\w+:)([\w./-]+\.\w+)[)#]")
 
 
 def write_course(folder: Path, student: bool = False) -> list[str]:
@@ -41,26 +44,28 @@ def _linked_files(student: bool) -> Iterator[tuple[str, bytes]]:
                 names.append(target)
 
 
-def mark(path: Path, timeout: int = 300) -> list[str]:
-    """Run a notebook, then the course's own checks of that lesson. It returns each verdict."""
-    notebook = nbformat.read(path, 4)
-    checks = [cell for cell in _lesson_of(notebook, path).cells if _tagged(cell, "check")]
-    notebook.cells = [cell for cell in notebook.cells if not _tagged(cell, "check")] + checks
-    client = NotebookClient(notebook, kernel_name="python3", timeout=timeout, allow_errors=True)
-    client.execute(cwd=path.parent)
-    lasts = (cell.outputs[-1] if cell.outputs else {} for cell in checks)
-    said = (
-        last.get("text") or f"Not right yet: {last.get('ename', 'no verdict')}." for last in lasts
-    )
-    return [text.splitlines()[-1] for text in said]
+def verdicts(path: Path) -> list[str]:
+    """Run a handed-in notebook, and then the course's own checks of that lesson."""
+    try:
+        notebook = nbformat.read(path, 4)
+        checks = [cell for cell in _lesson_of(notebook).cells if _tagged(cell, "check")]
+        notebook.cells = [cell for cell in notebook.cells if not _tagged(cell, "check")] + checks
+        client = NotebookClient(notebook, kernel_name="python3", timeout=_PATIENCE)
+        client.allow_errors = True
+        with tempfile.TemporaryDirectory() as folder:
+            client.execute(cwd=folder)
+    except (ValueError, TimeoutError, DeadKernelError) as error:  # the others are still marked
+        return [f"It could not be run: {str(error).splitlines()[0]}"]
+    printed = ("".join(output.get("text", "") for output in cell.outputs) for cell in checks)
+    return [text.splitlines()[-1] if text else "The check could not be run." for text in printed]
 
 
-def _lesson_of(notebook: nbformat.NotebookNode, path: Path) -> nbformat.NotebookNode:
+def _lesson_of(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
     """By its heading, since students rename their files."""
     numbers = re.findall(r"^# (\d\d)\. ", "\n".join(cell.source for cell in notebook.cells), re.M)
     for lesson in MATERIAL.glob(f"notebooks/{numbers[0]}_*.ipynb") if numbers else ():
         return nbformat.read(lesson, 4)
-    raise ValueError(f'{path} has no heading of a lesson, such as "# 03. Indices"')
+    raise ValueError('it has no heading of a lesson, such as "# 03. Indices"')
 
 
 def _tagged(cell: nbformat.NotebookNode, tag: str) -> bool:
