@@ -94,7 +94,7 @@ def widgets():
 
     yield "Notebook", "Slider", "Median", "Slowest of six"
     sliders = {
-        "07_playground": ["shown", "seed", "inertia"],
+        "07_playground": ["seed", "inertia"],
         "02_chaos": ["a"],
         "03_indices": ["angle, °"],
         "04_swarms": ["seed"],
@@ -117,7 +117,7 @@ def widgets():
             if notebook == "07_playground":
                 lab.page.get_by_role("button", name="Reset").click()
                 lab.page.wait_for_timeout(1000)
-                yield notebook[:2], "▶", f"{lab.play():.1f} frames a second", ""
+                yield notebook[:2], "▶", f"{lab.play(7):.1f} frames a second", ""
 
 
 def explorer():

@@ -11,6 +11,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import nbformat
 from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).parents[1]
@@ -21,7 +22,8 @@ _QUIET = ["--disable-background-networking", "--disable-component-update", "--di
 
 
 class Lab:
-    def __init__(self, page, url, token):
+    def __init__(self, page, url, token, folder):
+        self.folder = Path(folder)
         self.page, self.url, self.token, self.errors = page, url, token, []
         page.on("pageerror", lambda error: self.errors.append(str(error)))
 
@@ -37,17 +39,11 @@ class Lab:
 
     def run(self, notebook):
         self.open(f"/lab/tree/notebooks/{notebook}.ipynb")
-        self.page.wait_for_function(
-            "jupyterapp.shell.currentWidget.sessionContext.kernelDisplayStatus == 'idle'"
-        )
-        self.page.evaluate(
-            "async () => { await jupyterapp.commands.execute('notebook:run-all-cells') }"
-        )
+        self.wait_until_idle()
+        self.command("notebook:run-all-cells")
 
     def run_last_code_cell(self):
-        self.page.wait_for_function(
-            "jupyterapp.shell.currentWidget.sessionContext.kernelDisplayStatus == 'idle'"
-        )
+        self.wait_until_idle()
         self.page.evaluate(
             """async () => { const notebook = jupyterapp.shell.currentWidget.content;
                 const isCode = (cell) => cell.model.type == 'code';
@@ -58,30 +54,61 @@ class Lab:
 
     def move(self, label, share):
         """Click a slider's track; give the seconds until the new picture is on the page."""
-        track = self.page.locator(".widget-slider", has=self.page.get_by_text(label, exact=True))
+        track = self.page.locator(
+            ".widget-slider:visible", has=self.page.get_by_text(label, exact=True)
+        )
         track = track.locator(".noUi-base")
         track.scroll_into_view_if_needed()
         self.page.evaluate(
             """() => { window.took = new Promise(done => {
                 let start; addEventListener('mousedown', () => start = performance.now(), true);
-                document.querySelector('.ppkit-panel img').addEventListener(
-                    'load', () => done((performance.now() - start) / 1000));
+                const finish = () => start && done((performance.now() - start) / 1000);
+                for (const event of ['load', 'ppkit-frame'])
+                    document.addEventListener(event, finish, true);
                 setTimeout(() => done(null), 60000) }) }"""
         )
         track.click(position={"x": share * track.bounding_box()["width"], "y": 1}, force=True)
         return self.page.evaluate("took")
 
-    def play(self):
-        """Press ▶ and wait for the end; give the frames a second."""
-        self.page.evaluate(
-            """() => { window.shown = []; document.querySelector('.ppkit-panel img')
-                .addEventListener('load', () => shown.push(performance.now() / 1000)) }"""
+    def play(self, seconds):
+        """Press ▶ and watch for so long; give the frames a second."""
+        self.page.get_by_role("button", name="Play", exact=True).click()
+        return self.page.evaluate(
+            """(seconds) => new Promise(done => {
+                let frames = 0; const start = performance.now();
+                document.addEventListener('ppkit-frame', () => frames++);
+                setTimeout(() => done(1000 * frames / (performance.now() - start)), 1000 * seconds)
+            })""",
+            seconds,
         )
-        self.page.locator(".widget-play button").first.click()
+
+    def command(self, name):
+        self.page.evaluate("async (name) => { await jupyterapp.commands.execute(name) }", name)
+
+    def kernel_status(self):
+        return self.page.evaluate(
+            "jupyterapp.shell.currentWidget.sessionContext.kernelDisplayStatus"
+        )
+
+    def run_new(self, name, *cells):
+        """Write a notebook and start its cells, without waiting for them."""
+        notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+        nbformat.write(notebook, self.folder / name)
+        self.open(f"/lab/tree/{name}")
+        self.wait_until_idle()
+        self.page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
+
+    def reopen_with_a_new_kernel(self, name):
+        self.command("docmanager:save")
+        self.page.evaluate("() => jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+        self.open(f"/lab/tree/{name}")
+        self.wait_until_idle()
+
+    def wait_until_idle(self):
         self.page.wait_for_function(
-            "shown.length > 3 && performance.now() / 1000 - shown.at(-1) > 2"
+            "jupyterapp.shell.currentWidget.sessionContext.kernelDisplayStatus == 'idle'"
         )
-        return self.page.evaluate("(shown.length - 2) / (shown.at(-2) - shown[0])")
 
 
 @contextmanager
@@ -122,7 +149,7 @@ def open_lab(width=1560, height=1400):
                         break
                 time.sleep(0.1)
             with open_page(width, height) as page:
-                yield Lab(page, f"http://127.0.0.1:{port}", token)
+                yield Lab(page, f"http://127.0.0.1:{port}", token, folder)
         finally:
             server.terminate()
             server.wait(60)

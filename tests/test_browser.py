@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 
 import ppkit
 from ppkit.app.explorer import report
+from ppkit.lab.player import Film, Layer, Player, Plot
+from ppkit.lab.widgets import describe_chaos
 
 pytestmark = pytest.mark.skipif(
     not BROWSER and not os.environ.get("CI"),
@@ -24,24 +26,97 @@ def lab():
         yield lab
 
 
-def test_the_playground_follows_its_sliders(lab):
-    lab.run("07_playground")
-    panel, status = lab.page.locator(".ppkit-panel"), lab.page.locator(".ppkit-status")
-    expect(status).to_contain_text("macro-F1")
-    for label, share in [("dimension", 0.05), ("seed", 0.5), ("shown", 0.01)]:
-        picture, text = panel.locator("img").screenshot(), status.inner_text()
-        assert lab.move(label, share)
-        expect(status).not_to_have_text(text, use_inner_text=True)
-        assert "macro-F1" in status.inner_text() and panel.locator("img").screenshot() != picture
-    assert panel.locator("img").count() == 1
+PANELS = "from ppkit import lab\nlab.setup()\nlab.Attractor()", "lab.Playground()"
+BUSY = "import os, time\nprint('busy')\nwhile not os.path.exists('go'): time.sleep(0.05)"
 
-    assert lab.play() > 0
-    expect(status).to_contain_text("Generation 200", use_inner_text=True)
-    panel.get_by_role("button", name="As printed").click()
-    expect(status).to_contain_text("The paper's settings")
-    expect(lab.page.locator(".ppkit-note")).to_be_hidden()
+
+def test_the_panels_from_a_busy_kernel_to_a_reopened_notebook(lab):
+    lab.run_new("panels.ipynb", *PANELS, BUSY)
+    page = lab.page
+    attractor, panel = page.locator(".ppkit-panel").first, page.locator(".ppkit-panel").nth(1)
+    status, caption = panel.locator(".ppkit-status"), panel.locator(".caption")
+    canvas, stills = panel.get_by_role("img"), page.locator(".jp-RenderedImage img:visible")
+    expect(page.locator(".jp-OutputArea").get_by_text("busy")).to_be_visible()
+
+    expect(caption).to_contain_text("Generation 200")
+    end = canvas.screenshot()
+    assert lab.play(1) > 5
+    panel.get_by_role("button", name="Pause").click()
+    paused = int(panel.get_by_label("Frame").input_value())
+    assert 1 < paused < 200 and canvas.screenshot() != end and lab.kernel_status() == "busy"
+    (lab.folder / "go").touch()
+    expect(status).to_contain_text(f"At generation {paused}, held-out macro-F1")
+    expect(status).to_contain_text(f"n_evaluations={21 * paused}")
+
+    for label, share in [("dimension", 0.05), ("seed", 0.5)]:
+        picture, text = canvas.screenshot(), status.text_content()
+        assert lab.move(label, share)
+        expect(status).not_to_have_text(text)
+        expect(caption).to_contain_text("Generation 200")
+        assert canvas.screenshot() != picture
+
+    for button in ("As printed", "Pin", "Play"):  # the last two while the first is computed
+        panel.get_by_role("button", name=button, exact=True).click()
+    expect(panel.locator(".note")).to_contain_text("The paper's settings")
+    expect(caption).to_contain_text("index")
+    expect(status).to_contain_text("Pinned (this run)")
+    panel.get_by_label("Frame").fill("500")
+    expect(caption).to_contain_text("Generation 500")
+    expect(panel.get_by_role("button", name="Play")).to_be_visible()
+
+    attractor.get_by_role("spinbutton").fill("0.123")
+    attractor.get_by_role("spinbutton").press("Enter")
+    expect(attractor).to_contain_text(describe_chaos(400, 0.123, 3))
+    expect(attractor.get_by_role("spinbutton")).to_have_value("0.123")
+    assert not page.locator(".ppkit-note:visible").count() and not stills.count()
+    assert not page.locator('[data-mime-type="application/vnd.jupyter.stderr"]').count()
+
+    lab.reopen_with_a_new_kernel("panels.ipynb")
+    expect(page.get_by_text("Error displaying widget")).to_have_count(2)  # JupyterLab gave up
+    assert "Error displaying widget" not in page.locator(".jp-Notebook:visible").inner_text()
+    assert [still.bounding_box()["width"] > 800 for still in stills.all()] == [True, True]
+    expect(page.locator(".ppkit-note:visible")).to_have_count(2)
     assert not lab.errors
-    assert not lab.page.locator('[data-mime-type="application/vnd.jupyter.stderr"]').count()
+
+
+def test_a_saved_film_plays_offline_and_its_text_stays_text(lab, tmp_path):
+    markup = '</script><img src=x onerror="document.title=1">$title'
+    names = [markup, *(f"class number {i}" for i in range(13))]
+
+    class Crossing(Player):
+        def make_film(self):
+            dot = Layer("points", [[(0.1, 0.5)], [(0.9, 0.5)]], "#ff0000", 10)
+            classes = Layer("points", np.full((14, 2), np.nan), labels=names)
+            arrow = Layer("arrows", [(0.1, 0.9)], labels=[markup])
+            plot = Plot(markup, [dot, classes, arrow], xlim=(0, 1), ylim=(0, 1))
+            return Film([plot], [markup, "end"], start=1, seconds=1)
+
+        def scenes(self):
+            return {markup: Film(self.film.plots, ["first", "last"], "Watch.")}
+
+    Crossing().save(path := tmp_path / "film.html")
+    page = lab.page.context.browser.new_page(offline=True, viewport={"width": 700, "height": 600})
+    page.on("pageerror", lambda error: lab.errors.append(str(error)))
+    page.goto(path.as_uri())
+    expect(page.locator(".caption")).to_have_text(markup)
+    expect(page.locator(".legend span")).to_have_text(sorted(names))
+    for entry in page.locator(".legend span").all():
+        expect(entry).to_be_in_viewport(ratio=1)
+    page.evaluate(
+        """() => { window.places = []; addEventListener('ppkit-frame', () => {
+            const canvas = document.querySelector('canvas'), { width, height } = canvas;
+            const row = canvas.getContext('2d').getImageData(0, height / 2 - 7, width, 1).data;
+            places.push(row.findIndex((v, i) => i % 4 == 0 && v == 255) / 4 / width) }) }"""
+    )
+    page.get_by_role("button", name="Play").click()
+    expect(page.locator(".caption")).to_have_text("end")
+    places = page.evaluate("places")  # two frames, so all between them is gliding
+    assert places == sorted(places) and len(set(places)) > 3
+    assert [places[0], places[-1]] == pytest.approx([0.1, 0.88], abs=0.02)
+    page.get_by_role("button", name=markup).click()
+    expect(page.locator("p")).to_have_text(["last", "Watch."])
+    assert not page.locator("img").count() and page.title() == "ppkit: Crossing"
+    assert not lab.errors
 
 
 def test_a_stored_notebook_shows_the_still_and_says_to_run_it(lab):
@@ -49,6 +124,8 @@ def test_a_stored_notebook_shows_the_still_and_says_to_run_it(lab):
     notebook = lab.page.locator(".jp-Notebook:visible")
     expect(notebook.get_by_text("Run this cell to bring the panel to life")).to_be_visible()
     assert "Error displaying widget" not in notebook.inner_text()
+    stills = notebook.locator(".jp-Cell:has(.ppkit-note) img:visible").all()
+    assert sum(still.bounding_box()["width"] > 1 for still in stills) == 1
 
 
 def test_the_form_runs_alone_from_a_large_chinese_upload_to_downloaded_files(lab, tmp_path):

@@ -1,4 +1,3 @@
-import html
 import io
 import json
 import os
@@ -16,6 +15,7 @@ import psutil
 import pytest
 from conftest import ROOT, SUPPORT
 from matplotlib.font_manager import findfont
+from PIL import Image
 from sklearn.datasets import make_blobs, make_moons
 
 import ppkit
@@ -26,7 +26,8 @@ from ppkit.app.form import Form, labelling_method
 from ppkit.app.job import Job
 from ppkit.experiments.kernels import describe_svms
 from ppkit.lab import figures, plots, style, widgets
-from ppkit.lab.panel import Panel, slider
+from ppkit.lab.panel import Ladder, Sketch, slider
+from ppkit.lab.player import Film, Layer, Player, Plot
 from ppkit.lab.playground import Playground
 from ppkit.lab.recording import SCENES
 from ppkit.lab.style import png
@@ -96,7 +97,7 @@ def test_kernel_and_confusion_plots_draw_their_data():
 def test_a_slow_run_shows_progress_and_gives_way_to_the_next_change():
     drawn, shown = [], threading.Event()
 
-    class Slow(Panel):
+    class Slow(Sketch):
         def work(self, n):
             while n == 1 and not threading.Event().wait(0.01):
                 yield 0.5
@@ -129,7 +130,7 @@ def playground(built):
 )
 def test_the_copied_call_repeats_the_generation_shown(settings, playground):
     exec(playground.set(**settings).call(), {"print": (printed := []).append})
-    shown = playground.recording.macro_f1(playground.controls["shown"].value)
+    shown = playground.recording.macro_f1(playground.screen.shown)
     assert printed[0]["macro_f1"] == pytest.approx(shown, abs=0.006)
 
 
@@ -151,7 +152,7 @@ def test_each_scene_shows_what_it_says(playground):
     usual, runs = playground.recording, {}
     for name, (_, watch) in SCENES.items():
         playground.buttons[name].click()
-        assert html.escape(watch) in playground.set().status.value
+        assert watch in playground.set().film.note
         runs[name] = playground.recording
     assert not usual.hints
     assert (
@@ -165,27 +166,94 @@ def test_each_scene_shows_what_it_says(playground):
         "No particle ever moves.",
         "No generation betters the first.",
     ]
-    assert runs["Chaos off"].history[-1] < 0.7 and "stand still" in runs["Chaos off"].hints[-1]
+    assert runs["Chaos off"].history[-1] == pytest.approx(usual.history[-1], abs=0.06)
+    assert "chaos" not in runs["Chaos off"].settings
+    dead = runs["Dead numbers"]
+    assert dead.history[-1] < 0.7 and "stand still" in dead.hints[-1]
     printed = runs["As printed"]
     assert (
         np.diff(np.array(printed.shadows)[:, :, 0], axis=0).min() > -1e-4
         and printed.macro_f1(500) < 0.3
     )
     playground.buttons["Reset"].click()
-    assert "No particle" not in playground.set(search="mcpso", c2=0).status.value
+    assert "No particle" not in playground.set(search="mcpso", c2=0).film.note
 
 
 def test_a_pin_keeps_its_whole_run_and_shares_only_a_like_axis(playground):
     first = playground.set(shown=7).recording
     playground.buttons["Pin"].click()
-    assert f"Pinned (this run): macro-F1 {first.macro_f1(200):.3f}" in playground.set().status.value
-    assert "Pinned (inertia=0.6)" in playground.set(inertia=0.3).status.value
-    assert list(playground.axes[2].lines[0].get_ydata()) == list(first.history)
-    assert (
-        "not drawn" in playground.set(index="lda").status.value
-        and len(playground.axes[2].lines) == 2
-    )
+    assert f"Pinned (this run): {first.macro_f1(200):.3f}" in playground.set().status.value
+    assert playground.screen.shown == 7
+    changed = playground.set(inertia=0.3, random_state=1, n_particles=20)
+    assert "Pinned (particles: 21, inertia: 0.6, seed: 0)" in changed.status.value
+    assert [value for _, value in playground.film.plots[2].layers[0].xy] == list(first.history)
+    assert "not drawn" in playground.set(index="lda").status.value
+    assert [layer.kind for layer in playground.film.plots[2].layers] == ["curve", "dashes"]
     playground.buttons["Pin"].click()
+
+
+def test_a_pin_waits_for_the_run_and_a_new_run_is_shown_at_its_end(playground):
+    playground.set(shown=7).assign(n_generations=300)
+    playground.buttons["Pin"].click()
+    playground.later(lambda: None).result()
+    assert len(playground.pinned.generations) == playground.screen.shown == 300
+    playground.buttons["Pin"].click()
+
+
+def test_each_frame_shows_its_own_generations_map(playground):
+    maps = playground.film.plots[1].layers[0].xy
+    for shown in (1, 30, 200):
+        assert np.allclose(abs(maps[shown - 1]), abs(playground.recording.points(shown)[1]))
+    assert np.einsum("fpa,pa->fa", maps, maps[-1]).min() > 0  # no axis is mirrored on the way
+
+
+def test_the_saved_page_holds_every_scene_and_no_document(support, tmp_path):
+    playground = Playground(support)
+    playground.set(inertia=0.5).save(tmp_path / "swarm.html")
+    page = (tmp_path / "swarm.html").read_text("utf-8")
+    assert all(f'["{name}", ' in page for name in SCENES)
+    assert playground.controls["inertia"].value == 0.5
+    state = json.dumps(playground.screen.get_state(), ensure_ascii=False)
+    assert not [text for text in support.texts if text in page or text in state]
+    figure = playground.film.figure(200)
+    figure.draw_without_rendering()
+    (key,) = figure.legends
+    assert [text.get_text() for text in key.get_texts()] == sorted(set(support.labels))
+    assert 0 < key.get_window_extent().x0 < key.get_window_extent().x1 < figure.bbox.width
+
+
+class Steps(Player):
+    def make_film(self):
+        moving = np.array([[(1, 0), (0, 1)], [(2, 0), (0, 2)], [(3, 0), (0, 3)]])
+        layers = [
+            Layer("points", moving, labels=["b", r"$\bad{$"]),
+            Layer("curve", [(1, 1), (2, 4), (3, 9)]),
+            Layer("arrows", moving, labels=["east", "north"]),
+        ]
+        return Film([Plot("Steps", layers)], ["one", "two", r"$\bad{$"], seconds=1)
+
+
+def test_a_film_gives_its_frames_as_a_still_and_as_a_gif(tmp_path):
+    player = Steps().set(shown=2)
+    figure = player.film.figure(player.screen.shown)
+    first, second, _, curve = (line.get_xydata().tolist() for line in figure.axes[0].lines[:4])
+    assert (first, second, curve) == ([[0, 2]], [[2, 0]], [[1, 1], [2, 4]])
+    assert [tuple(text.get_position()) for text in figure.axes[0].texts] == [(2, 0), (0, 2)]
+    assert figure.get_suptitle() == "two" and player.still() == png(figure, 96)
+    player.save(tmp_path / "steps.gif")
+    with Image.open(tmp_path / "steps.gif") as gif:
+        assert gif.n_frames == 3
+    with pytest.raises(ValueError, match="must end in .html, .gif or .png"):
+        player.save(tmp_path / "steps.mp4")
+
+
+def test_a_ladder_takes_a_typed_value_between_its_rungs():
+    ladder = Ladder("a", 2.0, [0, 1, 5])
+    steps, box = ladder.children
+    box.value = 0.8
+    assert (ladder.value, steps.value) == (0.8, 1)
+    steps.value = 3
+    assert ladder.value == box.value == 5
 
 
 def test_idle_controls_are_off_and_a_failure_offers_no_call(playground):
@@ -193,15 +261,13 @@ def test_idle_controls_are_off_and_a_failure_offers_no_call(playground):
         return {name for name, control in playground.controls.items() if control.disabled}
 
     playground.buttons["As printed"].click()
-    assert playground.set().axes[3].get_visible() and off() == {"search_size"}
+    assert len(playground.set().film.plots) == 4 and off() == {"search_size"}
     assert (
-        not playground.set(search="ga", n_generations=10).error
-        and not playground.axes[3].get_visible()
+        not playground.set(search="ga", n_generations=10).error and len(playground.film.plots) == 3
     )
     assert {"inertia", "chaos_a", "from_archive"} < off()
-    assert (
-        "cannot run" in playground.set(search="exact").status.value and not playground._code.value
-    )
+    status = playground.set(search="exact").status.value
+    assert "cannot run" in status and "Python call" not in status
     with pytest.raises(RuntimeError, match="cannot run"):
         playground._ipython_display_()  # so that a notebook's test fails too
 
@@ -216,10 +282,22 @@ def test_the_attractors_caption_is_true(v, a, verdict):
     assert (distinct == 1) == (verdict == "stand still") and (distinct == 1 or distinct > 900)
 
 
+def test_the_attractors_caption_calls_just_a_positive_exponent_chaotic():
+    captions = [
+        widgets.describe_chaos(400, a, r) for a in np.arange(0, 3, 0.05) for r in (1, 2, 3, 4, 5)
+    ]
+    transients = [caption for caption in captions if "exponent" not in caption]
+    assert transients and all("not chaotic in the end" in caption for caption in transients)
+    for caption in set(captions) - set(transients):
+        exponent, verdict = caption.removeprefix("Lyapunov exponent ").split(": ")
+        assert (float(exponent) > 0) == (verdict == "chaotic.")
+
+
 def test_the_small_widgets_draw_what_their_controls_say():
     X, y = make_blobs(100, 3, centers=5, random_state=0)
     value = ppkit.projection_index(X[:, 1], y)
-    assert f"distance = {value:.3f}" in widgets.Direction(X[:, :2], y).set(angle=90).status.value
+    direction = widgets.Direction(X[:, :2], y).set(angle=90)
+    assert f"D = {value:.3f}" in direction.status.value and legend(direction.axes[2])[0] == "D"
     assert len(widgets.Landscape(X, y).set(n_particles=9).axes[0].lines[0].get_xdata()) == 9
     ball = widgets.KernelWeights(*make_moons(60, noise=0.15, random_state=0)).set(w0=0.9).axes[1]
     circle, points = ball.patches[0], np.vstack([line.get_xydata() for line in ball.lines])

@@ -1,24 +1,21 @@
 """Every swarm parameter on a slider, beside the particles and the map that they find."""
 
 import html
-import math
 import os
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import ipywidgets as widgets
-import numpy as np
-from matplotlib.collections import LineCollection
-from traitlets import Bunch
 
+from ppkit.base import UnsuitableError
 from ppkit.corpus import Source, load_corpus
 from ppkit.experiments.dataset import one_fold
 from ppkit.fast import one_thread
-from ppkit.lab.panel import Panel, button, ladder, menu, paragraph, row, slider
-from ppkit.lab.plots import plot_convergence, plot_front, plot_map
+from ppkit.lab.panel import Ladder, button, menu, paragraph, row, slider
+from ppkit.lab.player import Film, Player
 from ppkit.lab.recording import SCENES, Recording
-from ppkit.lab.style import BLUE, GREY, RED, can_draw, class_key, class_names, class_style
 from ppkit.lab.widgets import chaos_sliders
 from ppkit.pursuit.chaotic_maps import CHAOTIC_MAPS
 from ppkit.pursuit.indices import INDICES
@@ -27,8 +24,7 @@ from ppkit.pursuit.settings import ZASLAVSKII, idle_settings
 from ppkit.pursuit.sharing import sharing_work
 
 _DOCUMENTS = 1600  # few enough to follow a slider
-_FRAMES, _TRAIL = 60, 8  # frames in one playing; generations in a particle's trail
-_TIGHT: dict = {"loc": "lower center", "columnspacing": 0.6, "handletextpad": 0, "borderaxespad": 0}
+_SWITCH = {"True": "on", "False": "off"}
 _CALL = """import ppkit
 from ppkit import lab
 from sklearn.pipeline import make_pipeline
@@ -41,7 +37,7 @@ pursuit = ppkit.ProjectionPursuit(
 print(lab.f1_scores(y_new, make_pipeline(pursuit, SVC()).fit(X, y).predict(X_new)))"""
 
 
-class Playground(Panel):
+class Playground(Player):
     """One search on a sample of a corpus, with a quarter held out. It uses no restart or polish."""
 
     def __init__(self, source: Source = "comp", **reading: Any):
@@ -51,36 +47,19 @@ class Playground(Panel):
         self._shared: dict = {}
         self.recording: Recording | None = None
         self.pinned: Recording | None = None
-        self._backdrop: tuple = ()
-
-        self._classes = np.unique(self.fold.y_new)
-        settings = _controls(len(set(self.fold.y)) - 1, min(self.fold.X.shape) // 2)
-        self._defaults = {name: control.value for name, control in settings.items()}
-        shown = slider("shown", self._defaults["n_generations"], 1, self._defaults["n_generations"])
-        super().__init__(settings | {"shown": shown}, (9.6, 3.0), 4)
-        names = class_names(self._classes)[:10]
-        marks = [self.axes[0].plot([], ls="", **class_style(i))[0] for i in range(len(names))]
-        self.figure.legend(marks, names, ncols=max(5, len(names)), fontsize=10, **_TIGHT)
-
+        super().__init__(_controls(len(set(self.fold.y)) - 1, min(self.fold.X.shape) // 2))
+        self._defaults = {name: control.value for name, control in self.controls.items()}
         self.buttons = {name: button(name, partial(self._start, name)) for name in SCENES}
         self.buttons["Reset"] = button("Reset", self._start)
-        self.buttons["Pin"] = button("Pin", self._pin)
-        self._play = widgets.Play(_FRAMES, min=0, max=_FRAMES, interval=80, show_repeat=False)
-        self._play.observe(self._advance, "value")
-        self._play.observe(self.refresh, "playing")
-        settings["n_generations"].observe(self._resize, "value")
-        self._code = widgets.HTML()
-        self.view.children = [
-            row(*settings.values()),
-            row(self._play, shown, *self.buttons.values()),
-            *(self.status, self.image, self.progress, self._code),
-        ]
+        self.buttons["Pin"] = button("Pin", partial(self.later, self._pin))
+        controls, *rest = self.view.children
+        self.view.children = [controls, row(*self.buttons.values()), *rest]
 
     def call(self) -> str:
         """Python that repeats the run, up to the generation that is shown."""
         assert self.recording
         settings, generations = dict(self.recording.settings), self.recording.generations
-        if (shown := self.controls["shown"].value) < len(generations):
+        if (shown := self.screen.shown) < len(generations):
             settings["n_evaluations"] = generations[shown - 1].evaluations
         arguments = [f"{key}={value!r}," for key, value in settings.items()]
         lines = (" ".join(arguments[i : i + 4]) for i in range(0, len(arguments), 4))
@@ -88,131 +67,77 @@ class Playground(Panel):
         return _CALL.format(source=self._source, documents=_DOCUMENTS, settings=written)
 
     def work(self, **values: Any) -> Iterator[float]:
-        idle = idle_settings(values)
-        if values["search"] not in CHAOTIC:
-            idle |= {"chaos", *ZASLAVSKII}
-        if values["search"] not in MULTI_OBJECTIVE:
-            idle.add("from_archive")
+        settings = _used(values)
         for name, control in self.controls.items():
-            control.disabled = name in idle
-        used = {name: value for name, value in values.items() if name not in {"shown", *idle}}
-        settings = {k: round(v, 6) if isinstance(v, float) else v for k, v in used.items()}
-        if self.recording and self.recording.settings == settings:
-            return
-        self.recording, self._code.value = None, ""
+            control.disabled = name not in settings
         with one_thread():
-            with sharing_work(self._shared):
-                recording = Recording(settings, self.fold)
-            yield from recording.record()
-        self.recording = recording
+            if not self.recording or self.recording.settings != settings:
+                with sharing_work(self._shared):
+                    recording = Recording(settings, self.fold)
+                yield from recording.record()
+                self.recording = recording
+                self.status.value = self.paint()  # the end of the run need not wait for its maps
+            yield from self.recording.record_maps()
 
-    def paint(self, **values: Any) -> str:
-        """Axes and their text are drawn once for a run, and each frame over a copy of them."""
-        recording = self.recording
+    def make_film(self) -> Film:
+        assert self.recording
+        scenes = ((_used(self._defaults | changes), watch) for changes, watch in SCENES.values())
+        watch = "".join(watch for settings, watch in scenes if settings == self.recording.settings)
+        return self.recording.film(watch, self.pinned)
+
+    def scenes(self) -> dict[str, Film]:
+        films = {}
+        for name, (changes, watch) in SCENES.items():
+            with one_thread(), sharing_work(self._shared):
+                recording = Recording(_used(self._defaults | changes), self.fold)
+                list(chain(recording.record(), recording.record_maps()))
+            films[name] = recording.film(watch, self.pinned)
+        return films
+
+    def describe(self, shown: int) -> str:
+        recording, pinned = self.recording, self.pinned
         assert recording
-        if self._backdrop[:2] != (recording, self.pinned):
-            super().paint()
-            self._backdrop = recording, self.pinned, self._canvas.copy_from_bbox(self.figure.bbox)
-        self._canvas.restore_region(self._backdrop[2])
-        shown, moving = min(values["shown"], len(recording.generations)), self._play.playing
-        for artist in self._frame(recording, shown):
-            self.figure.draw_artist(artist)
-            artist.remove()
-        if not moving:
-            self._code.value = (
-                "<details><summary>The Python call for this map: click it, then copy</summary>"
-                f'<pre style="user-select:all">{html.escape(self.call())}</pre></details>'
+        try:
+            summary = (
+                f"At generation {shown}, held-out macro-F1 is {recording.macro_f1(shown):.3f}."
             )
-        return self._describe(recording, shown, moving)
-
-    def draw(self, **_: Any) -> str:
-        recording = self.recording
-        assert recording
-        particles, documents, curve, front = self.axes
-        places = [(0.02, 0.28), (0.33, 0.29), (0.7, 0.28), (0, 0.1)]
-        if recording.fronts:
-            places = [(0.02, 0.2), (0.24, 0.22), (0.54, 0.2), (0.8, 0.18)]
-        for ax, (left, width) in zip(self.axes, places, strict=True):
-            ax.set_position((left, 0.25, width, 0.65))
-        front.set_visible(bool(recording.fronts))
-
-        shadows = np.vstack(recording.shadows)
-        particles.update_datalim([shadows.min(axis=0), shadows.max(axis=0)])
-        if recording.summit:
-            particles.plot([0, 1], [0, 0], "*", color=RED, ms=15, markevery=[1])
-        goal = "toward the optimum ★" if recording.summit else "toward equal, larger weights"
-        particles.set(xticks=[], yticks=[], xlabel=f"{goal} →", title="Particles")
-        one_axis = recording.settings["n_components"] == 1
-        height = (0.4, len(self._classes) + 0.6) if one_axis else (-3, 3)
-        documents.set(xticks=[], yticks=[], xlim=(-3, 3), ylim=height, title="Held-out documents")
-
-        if self.pinned and recording.comparable(self.pinned):
-            plot_convergence(self.pinned.history, None, curve, color=GREY, lw=4, alpha=0.6)
-        optimum = 1 if recording.summit else None
-        plot_convergence(recording.history, optimum, curve, color=BLUE, alpha=0.15)
-        curve.set(ylabel="", title="Index")
-        if optimum:
-            curve.set(ylim=(0, 1.05), title="Share of the optimum")
-        if recording.fronts:
-            swarm = recording.run.swarm
-            exact = swarm.space.exact_front() if swarm.n_directions == 1 else None
-            plot_front(np.vstack(recording.fronts[::10]), exact, front, alpha=0)
-            front.set(xlabel="f₂ (minimise)", ylabel="f₁ (maximise)", title="Pareto front")
-            front.set(xticks=[], yticks=[])
-        for ax in self.axes:
-            ax.autoscale_view()
-            ax.set_autoscale_on(False)
-        return ""
-
-    def _frame(self, recording: Recording, shown: int) -> list:
-        particles, documents, curve, front = self.axes
-        trails = np.stack(recording.shadows[max(shown - _TRAIL, 0) : shown], axis=1)
-        paths = LineCollection(list(trails), color=BLUE, alpha=0.3, lw=0.8)
-        artists: list = [particles.add_collection(paths)]
-        artists += particles.plot(*trails[:, -1].T, "o", color=BLUE, mec="white")
-        plot_map(recording.points(shown)[1], self.fold.y_new, (), documents, legend=False)
-        documents.set(xlabel="", ylabel="")
-        artists += documents.lines
-        history = recording.history[:shown]
-        artists += curve.plot(range(1, shown + 1), history, "-o", color=BLUE, markevery=[-1])
-        if recording.fronts:
-            artists += front.plot(*recording.fronts[shown - 1].T[::-1], ".", color=BLUE)
-        return artists
-
-    def _describe(self, recording: Recording, shown: int, moving: bool) -> str:
-        value = recording.history[shown - 1]
-        reached = f"{value:.0%} of the optimum" if recording.summit else f"index {value:.4g}"
-        score = "" if moving else f"; held-out macro-F1 {recording.macro_f1(shown):.3f}"
-        summary = f"Generation {shown}: {reached}{score}."
-        if pinned := self.pinned:
-            current = recording.settings
-            changes = [f"{k}={v}" for k, v in pinned.settings.items() if v != current.get(k)]
-            name, last = ", ".join(changes) or "this run", pinned.macro_f1(len(pinned.generations))
-            summary += f" Pinned ({name}): macro-F1 {last:.3f} at its end."
+        except UnsuitableError:
+            return paragraph(f"At generation {shown}, the archive has too few members for a map.")
+        if pinned:
+            changes = [
+                f"{self.controls[name].description}: {_SWITCH.get(str(value), value)}"
+                for name, value in pinned.settings.items()
+                if value != recording.settings.get(name, value)
+            ]
+            last = pinned.macro_f1(len(pinned.generations))
+            summary += f" Pinned ({', '.join(changes) or 'this run'}): {last:.3f} at its end."
             if not recording.comparable(pinned):
                 summary += " Its curve is of another kind, and is not drawn."
-        now = {name: self.controls[name].value for name in self._defaults}
-        remarks = [watch for changes, watch in SCENES.values() if now == self._defaults | changes]
-        remarks += recording.hints
-        if not can_draw("".join(self._classes)):
-            remarks.append(class_key(self._classes))
-        return paragraph(summary) + paragraph(" ".join(remarks) or " ")
+        return paragraph(summary) + (
+            "<details><summary>The Python call for this map: click it, then copy</summary>"
+            f'<pre style="user-select:all">{html.escape(self.call())}</pre></details>'
+        )
 
     def _start(self, scene: str = "") -> None:
-        values = self._defaults | (SCENES[scene][0] if scene else {})
-        self.assign(**values, shown=values["n_generations"])
+        self.assign(**self._defaults | (SCENES[scene][0] if scene else {}))
 
     def _pin(self) -> None:
+        """It waits its turn, and so pins a run that was still being computed."""
         self.pinned = None if self.pinned else self.recording
         self.buttons["Pin"].description = "Unpin" if self.pinned else "Pin"
-        self.refresh()
+        self._update(self._requests, 0)
 
-    def _resize(self, change: Bunch) -> None:
-        self.controls["shown"].max = self.controls["shown"].value = change.new
 
-    def _advance(self, change: Bunch) -> None:
-        shown = self.controls["shown"]
-        shown.value = max(change.new, math.ceil(shown.max * (change.new / _FRAMES) ** 1.5))
+def _used(values: dict) -> dict:
+    """Without the settings that have no effect beside the others."""
+    idle = idle_settings(values)
+    if values["search"] not in CHAOTIC:
+        idle |= {"chaos", *ZASLAVSKII}
+    if values["search"] not in MULTI_OBJECTIVE:
+        idle.add("from_archive")
+    return {
+        k: round(v, 6) if isinstance(v, float) else v for k, v in values.items() if k not in idle
+    }
 
 
 def _controls(least: int, most: int) -> dict[str, widgets.Widget]:
@@ -222,8 +147,10 @@ def _controls(least: int, most: int) -> dict[str, widgets.Widget]:
         "search": menu("search", [name for name in SEARCHES if name != "gradient"], "cpso"),
         "space": menu("space", {"ridge (repaired)": "ridge", "box (as printed)": "box"}),
         "index": menu("index", list(INDICES)),
-        "from_archive": widgets.Checkbox(description="K-a", layout={"width": "272px"}),
-        "search_size": ladder("size", max((s for s in sizes if s <= 100), default=least), sizes),
+        "from_archive": widgets.Checkbox(
+            description="axes from the archive (K-a)", indent=False, layout={"width": "272px"}
+        ),
+        "search_size": Ladder("size", max((s for s in sizes if s <= 100), default=least), sizes),
         "n_components": slider("dimension", 2, 1, 3),
         "n_particles": slider("particles", 21, 1, 96),
         "n_generations": slider("generations", 200, 10, 1000, 10),

@@ -1,14 +1,18 @@
 """A watched search, kept small enough to replay; and what can truly be said of it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
+from itertools import zip_longest
 
 import numpy as np
-from sklearn.preprocessing import StandardScaler
 
+from ppkit.base import UnsuitableError
 from ppkit.experiments.dataset import Fold
 from ppkit.experiments.libsvm import Libsvm
 from ppkit.experiments.trial import trial
+from ppkit.lab.player import Film, Layer, Plot
+from ppkit.lab.style import BLUE, GREY, RED
 from ppkit.lab.widgets import describe_chaos
 from ppkit.pursuit.estimator import ProjectionPursuit
 from ppkit.pursuit.linear import unit_rows
@@ -21,9 +25,10 @@ SCENES: dict[str, tuple[dict, str]] = {
     "No memory": ({"c1": 0}, "With no pull to their own bests, watch the particles bunch early."),
     "No leader": ({"c2": 0}, "Each particle starts on its own best, so watch nothing move."),
     "Chaos off": (
-        {"chaos_a": 0},
-        "The chaotic map is dead and each pull is fixed: watch the curve stall.",
+        {"search": "pso"},
+        "With ordinary random numbers, watch the curve climb as high.",
     ),
+    "Dead numbers": ({"chaos_a": 0}, "With a = 0 each pull is fixed: watch the curve stall."),
     "As printed": (
         {"search": "mocpso", "space": "box", "from_archive": True, "n_generations": 500},
         "The paper's settings: watch the particles drift one way, and the map stay a blur.",
@@ -42,6 +47,7 @@ class Recording:
         self.fronts: list[np.ndarray] = []
         self.shadows: list[np.ndarray] = []  # each particle, along the goal and across it
         self.spreads: list[float] = []
+        self.maps: list[np.ndarray] = []  # the held-out documents, for each generation
         self._scores: dict[int, float] = {}
         shape = swarm.n_directions, swarm.space.size
         self._goal = self.summit.best if self.summit else unit_rows(np.ones(shape))
@@ -66,6 +72,16 @@ class Recording:
             self.generations.append(state._replace(positions=state.best[None], archive=archive))
             yield len(self.generations) / self.run.swarm.n_generations
 
+    def record_maps(self) -> Iterator[float]:
+        """Yield the share done. If it is stopped, the next call goes on from there."""
+        last = self.points(len(self.generations))[1]
+        while len(self.maps) < len(self.generations):
+            points = np.full_like(last, np.nan)
+            with suppress(UnsuitableError):  # a young archive has too few members for a map
+                points = self.points(len(self.maps) + 1)[1]
+            self.maps.append(points * np.copysign(1, (points * last).sum(axis=0)))  # no mirroring
+            yield len(self.maps) / len(self.generations)
+
     @cached_property
     def history(self) -> np.ndarray:
         """The answer's index, as a share of the optimum where that is known."""
@@ -76,8 +92,8 @@ class Recording:
         """The training and the held-out documents on that generation's map."""
         components = self.run.components(self.generations[generation - 1])
         known, new = self.fold.X @ components.T, self.fold.X_new @ components.T
-        scaler = StandardScaler().set_output(transform="default").fit(known)
-        return scaler.transform(known), scaler.transform(new)
+        centre, spread = known.mean(axis=0), np.where(known.std(axis=0), known.std(axis=0), 1)
+        return (known - centre) / spread, (new - centre) / spread
 
     def comparable(self, other: "Recording") -> bool:
         return all(self.settings[key] == other.settings[key] for key in ("index", "space"))
@@ -88,6 +104,56 @@ class Recording:
             on_map = self.fold._replace(X=known, X_new=new)
             self._scores[generation] = trial(Libsvm(), on_map).scores["macro_f1"]
         return self._scores[generation]
+
+    def film(self, watch: str = "", pinned: "Recording | None" = None) -> Film:
+        reached = "{:.0%} of the optimum" if self.summit else "index {:.4g}"
+        captions = [f"Generation {i}: {reached.format(v)}." for i, v in enumerate(self.history, 1)]
+        captions[-1] += f" Held-out macro-F1 {self.macro_f1(len(captions)):.3f}."
+        plots = [self._particles(), self._documents(), self._curve(pinned)]
+        if self.fronts:
+            plots.append(self._front)
+        return Film(plots, captions, " ".join([watch, *self.hints]).strip(), ease=1.5)
+
+    def _particles(self) -> Plot:
+        layers = [
+            Layer("trails", self.shadows, BLUE, 0.8, 0.3),
+            Layer("points", self.shadows, BLUE, 5),
+        ]
+        if not self.summit:
+            return Plot("Particles", layers, "toward equal, larger weights →")
+        return Plot(
+            "Particles", [Layer("star", [(1, 0)], RED, 15), *layers], "toward the optimum ★ →"
+        )
+
+    def _documents(self) -> Plot:
+        last, labels = self.points(len(self.generations))[1], self.fold.y_new
+        maps = np.full((len(self.generations), *last.shape), np.nan)
+        maps[: len(self.maps) or 1], maps[-1] = self.maps or np.nan, last
+        if last.shape[1] == 1:  # a row for each class
+            rows = np.unique(labels, return_inverse=True)[1] + np.arange(len(labels)) * 0.618 % 0.7
+            maps = np.dstack(np.broadcast_arrays(maps[..., 0], 5.6 * rows / rows.max() - 2.8))
+        points = Layer("points", maps[..., :2], size=3.6, alpha=0.75, labels=labels)
+        return Plot("Held-out documents", [points], xlim=(-3, 3), ylim=(-3, 3))
+
+    def _curve(self, pinned: "Recording | None") -> Plot:
+        layers = [Layer("curve", list(enumerate(self.history, 1)), BLUE, 1.5)]
+        xlabel = "generation"
+        if pinned and self.comparable(pinned):
+            xlabel += " (grey: the pinned run)"
+            layers.insert(0, Layer("line", list(enumerate(pinned.history, 1)), GREY, 4, 0.6))
+        if not self.summit:
+            return Plot("Index", layers, xlabel, ticks=True)
+        layers.append(Layer("dashes", [(1, 1), (len(self.history), 1)]))
+        return Plot("Share of the optimum", layers, xlabel, ylim=(0, 1.05), ticks=True)
+
+    @cached_property
+    def _front(self) -> Plot:
+        members = np.array(list(zip_longest(*self.fronts, fillvalue=(np.nan, np.nan))))
+        layers = [Layer("points", members.swapaxes(0, 1)[..., ::-1], BLUE, 3, glide=False)]
+        exact = self.run.swarm.space.exact_front() if self.run.swarm.n_directions == 1 else None
+        if exact is not None:
+            layers.append(Layer("dashes", exact[:, ::-1]))
+        return Plot("Pareto front", layers, "f₂ (minimise)", "f₁ (maximise)")
 
     @cached_property
     def hints(self) -> list[str]:
@@ -107,7 +173,7 @@ class Recording:
             yield "No generation betters the first."
         if "chaos_a" in settings:
             verdict = describe_chaos(settings["chaos_v"], settings["chaos_a"], settings["chaos_r"])
-            if verdict != "chaotic":
-                yield f"With these constants the rule is {verdict}."
+            if "not chaotic" in verdict:
+                yield f"About the chaotic map: {verdict}"
         if settings["n_components"] == 3:
             yield "The map shows two of the three axes; the score uses all."

@@ -8,7 +8,7 @@ from matplotlib.patches import Circle
 
 from ppkit import chaos
 from ppkit.gmkl import TOLERANCE, Mixture, Step
-from ppkit.lab.panel import Panel, button, ladder, menu, paragraph, row, slider
+from ppkit.lab.panel import Ladder, Sketch, button, menu, paragraph, row, slider
 from ppkit.lab.plots import plot_convergence, plot_map
 from ppkit.lab.style import BLACK, BLUE, GREY, PINK, RED, SKY, class_names, class_style, ink
 from ppkit.mkl.descent import hurried_descent
@@ -18,8 +18,9 @@ from ppkit.pursuit.indices import INDICES, projection_index
 from ppkit.pursuit.linear import signs
 from ppkit.pursuit.searches import SWARMS
 
+_NAMES = {"distance": "D"}  # as the paper and the notebook call it
 _CURVES: dict[str, dict] = {
-    "distance": {"color": PINK},
+    "D": {"color": PINK},
     "lda": {"color": SKY, "lw": 5},  # or pda would hide it
     "pda": {"color": RED, "ls": "--"},
     "pairwise": {"color": GREY, "ls": "-."},
@@ -30,7 +31,7 @@ def chaos_sliders(prefix: str) -> dict:
     kicks = [0, 0.02, 0.04, 0.06, 0.08, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1, 1.5, 2, 3, 5, 8, 15]
     return {
         "v": slider(f"{prefix}v", chaos.V, 400, 401, 0.05),
-        "a": ladder(f"{prefix}a", chaos.A, kicks),
+        "a": Ladder(f"{prefix}a", chaos.A, kicks),
         "r": slider(f"{prefix}r", chaos.R, 0, 6, 0.1),
     }
 
@@ -42,15 +43,19 @@ def period(x: np.ndarray) -> int:
 
 
 def describe_chaos(v: float, a: float, r: float) -> str:
-    if steps := period(chaos.zaslavskii(22_000, v=v, a=a, r=r)[0]):
-        habit = "stand still" if steps == 1 else f"repeat every {steps} steps"
-        return f"not chaotic; its numbers {habit}"
-    if chaos.lyapunov(v, a, r) > 0.05:
-        return "chaotic"
-    return "not chaotic; its numbers keep changing, but neighbouring orbits do not part"
+    """Chaotic means that the exponent, as it is shown, is positive."""
+    exponent = round(chaos.lyapunov(v, a, r), 2) + 0.0  # never -0.00
+    steps = period(chaos.zaslavskii(22_000, v=v, a=a, r=r)[0])
+    habit = {0: "keep changing, but neighbouring orbits do not part", 1: "stand still"}
+    numbers = "its numbers " + habit.get(steps, f"repeat every {steps} steps")
+    if exponent <= 0:
+        return f"Lyapunov exponent {exponent:.2f}: not chaotic; {numbers}."
+    if steps:  # the exponent is that of the start, and not of the cycle in which the orbit ends
+        return f"The orbit wanders at first, but is not chaotic in the end: {numbers}."
+    return f"Lyapunov exponent {exponent:.2f}: chaotic."
 
 
-class Attractor(Panel):
+class Attractor(Sketch):
     """The chaotic map's states, and the histogram of the x that a swarm is given."""
 
     def __init__(self) -> None:
@@ -67,18 +72,19 @@ class Attractor(Panel):
         right.stairs(*np.histogram(x, 50, (0, 1), density=True), fill=True, color=BLUE)
         right.axhline(1, color=ink(), ls="--", lw=1)
         right.set(xlabel="x", ylabel="density", title="Histogram (dashed: uniform)")
-        exponent = chaos.lyapunov(v, a, r)
-        return paragraph(f"Lyapunov exponent {exponent:.2f}: {describe_chaos(v, a, r)}.")
+        return paragraph(describe_chaos(v, a, r))
 
 
-class Direction(Panel):
+class Direction(Sketch):
     """A direction turned by hand through labelled points in a plane."""
 
     def __init__(self, points: np.ndarray, labels: np.ndarray):
         self._points, self._labels = points - points.mean(axis=0), np.asarray(labels)
         self._angles = range(181)
         self._curves = {
-            index: [projection_index(self._project(a), labels, index) for a in self._angles]
+            _NAMES.get(index, index): [
+                projection_index(self._project(a), labels, index) for a in self._angles
+            ]
             for index in INDICES
         }
         super().__init__({"angle": slider("angle, °", 20, 0, 180)}, (11, 3.4), 3)
@@ -108,10 +114,10 @@ class Direction(Panel):
         curves.set_ylim(0, 1.35)
         curves.legend(loc="upper center", ncols=2, fontsize=9)
         now = {name: projection_index(z, self._labels, name) for name in ("f1", "f2", *INDICES)}
-        return paragraph(",  ".join(f"{name} = {value:.3f}" for name, value in now.items()))
+        return paragraph(",  ".join(f"{_NAMES.get(k, k)} = {v:.3f}" for k, v in now.items()))
 
 
-class Landscape(Panel):
+class Landscape(Sketch):
     """Particles over the pairwise index. A direction in three dimensions is two angles."""
 
     def __init__(self, X: np.ndarray, labels: np.ndarray):
@@ -161,7 +167,7 @@ def _angles(directions: np.ndarray) -> np.ndarray:
     return np.degrees([np.arctan2(y, x), np.arcsin(np.clip(z, -1, 1))])
 
 
-class KernelWeights(Panel):
+class KernelWeights(Sketch):
     """Three Gaussians mixed by hand on points in a plane: the ball, the margin and the bound."""
 
     SIGMAS = (0.1, 0.5, 3)
