@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import tempfile
+import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -15,6 +16,11 @@ import pandas as pd
 _RECORD = "run.json"
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+_IN_TEX = r"\n\t -~À-ÏÑ-Ýß-ïñ-ýÿ-ăĆ-ďĒ-ėĚ-ĥĨ-ĭİ-ķĹ-ľŁ-ňŌ-ťŨ-űŴ-ž–—‘’“”…°·µ§"
+_NOT_TEX = re.compile(f"[一-鿿]+|[<>|]|[^{_IN_TEX}]")
+_SYMBOLS = {"±": "pm", "≈": "approx", "≤": "leq", "≥": "geq", "≠": "neq", "→": "to"}
+_SYMBOLS |= {"∞": "infty", "√": "surd", "‖": "|", "λ": "lambda", "Λ": "Lambda", "ς": "varsigma"}
+_AS_LATIN = str.maketrans("ΑΒΕΖΗΙΚΜΝΟΡΤΧο−\xa0\x7f", "ABEZHIKMNOPTXo-~ ")
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
@@ -35,7 +41,24 @@ def latex(table: pd.DataFrame) -> str:
     """A table for the booktabs package, with all its text escaped."""
     table = table.rename_axis(columns=None)
     text = table.to_latex(index=False, escape=True, float_format="%.3f", na_rep="")
-    return text.replace("±", r"$\pm$").replace("\n[", "\n{}[")
+    return re.sub(r"\n(?=[\[*])", "\n{}", _tex(text))  # or the \\ before takes it as an option
+
+
+def _tex(text: str) -> str:
+    return _NOT_TEX.sub(lambda match: _tex_letters(match[0]), text.translate(_AS_LATIN))
+
+
+def _tex_letters(part: str) -> str:
+    """What pdflatex has no glyph for shows as code points there, and as itself in XeLaTeX."""
+    if part in "<>|":
+        return f"${part}$"
+    if part in _SYMBOLS or re.fullmatch("[α-ωΑ-ΡΣ-Ω]", part):
+        name = unicodedata.name(part).split()[-1].lower()
+        return rf"$\{_SYMBOLS.get(part, name.title() if part.isupper() else name)}$"
+    if place := re.match("<(sub|super)>", unicodedata.decomposition(part[0])):
+        return rf"\text{place[1]}script{{{_tex(unicodedata.normalize('NFKC', part))}}}"
+    codes = " ".join(f"U+{ord(letter):04X}" for letter in part)
+    return rf"\ifdefined\Umathchar {part}\else({codes})\fi{{}}"
 
 
 def prepare_folder(folder: Path, names: Collection[str], sources: Iterable[str]) -> None:
