@@ -1,6 +1,7 @@
 """Small helpers for the lessons: their look, stored results, and the exercises' checks."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -42,13 +43,20 @@ def stored(path: str) -> pd.DataFrame:
     return pd.read_csv(file)
 
 
-def check(answer: ArrayLike, expected: ArrayLike, tolerance: float = 1e-6) -> None:
-    """Tell a student whether an exercise's answer is right, without giving it away."""
-    if answer is None or answer is ...:
-        print("Not done yet.")
-    elif np.shape(answer) != np.shape(expected):
-        print(f"Not right yet: expected the shape {np.shape(expected)}, not {np.shape(answer)}.")
-    elif {np.asarray(answer).dtype.kind, np.asarray(expected).dtype.kind} & set("UO"):
-        print("Right." if np.array_equal(answer, expected) else "Not right yet.")
-    else:
-        print("Right." if np.allclose(answer, expected, 0, tolerance) else "Not right yet.")
+def check(answer: ArrayLike | Callable, expected: ArrayLike, tolerance: float = 1e-6) -> None:
+    """Tell a student whether an exercise's answer is right, without giving it away.
+
+    Give the answer as a function of no arguments, and an error in it is a verdict too.
+    """
+    try:
+        given = np.asarray(answer() if callable(answer) else answer)
+        if any(part is None or part is ... for part in given.flat):
+            print("Not done yet.")
+        elif given.shape != np.shape(expected):
+            print(f"Not right yet: expected the shape {np.shape(expected)}, not {given.shape}.")
+        elif {given.dtype.kind, np.asarray(expected).dtype.kind} & set("UO"):
+            print("Right." if np.array_equal(given, expected) else "Not right yet.")
+        else:
+            print("Right." if np.allclose(given, expected, 0, tolerance) else "Not right yet.")
+    except Exception as error:
+        print(f"Not right yet: {type(error).__name__}:", *str(error).split())
