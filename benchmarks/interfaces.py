@@ -106,7 +106,7 @@ def widgets():
             for label in labels:
                 times = []
                 for share in (0.2, 0.7, 0.35, 0.8, 0.05, 0.5):
-                    lab.page.wait_for_timeout(600)
+                    lab.page.wait_for_timeout(1000)  # for the last run to be whole
                     times.append(lab.move(label, share))
                 yield (
                     notebook[:2],

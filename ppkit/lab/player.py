@@ -128,7 +128,7 @@ def _draw(ax: Axes, layer: Layer, shown: int, classes: list) -> None:
             ax.plot(frames[-_TRAIL - 1 :, :, 0], frames[-_TRAIL - 1 :, :, 1], **look)
         case "arrows":
             for name, tip in zip(class_names(labels), xy, strict=True):
-                ax.annotate(name, (0, 0), tip, arrowprops=look | {"arrowstyle": "<-"})
+                ax.annotate(name, (0, 0), tip, ha="center", arrowprops=look | {"arrowstyle": "<-"})
         case kind:
             style = {"points": "o", "star": "*", "line": "-", "dashes": "--"}[kind]
             ax.plot(*xy.T, style, ms=layer.size, mew=0, **look)
