@@ -55,6 +55,10 @@ assert alike > 0.99 and held_out[4] < held_out[5] < held_out[6] < held_out[7] < 
     "07": """
 means = race.runs.groupby("name")["share"].mean()
 assert means["inertia=0.6, c2=1.7"] > means.max() - 0.05 > means["inertia=0.1, c2=0.2"] + 0.3
+scenes = {}, {"search": "pso"}, {"search": "cpso", "chaos_a": 0}
+usual, ordinary, dead = (playground.set(**scene).recording.history[-1] for scene in scenes)
+assert abs(usual - ordinary) < 0.06 and dead < 0.7
+playground.set(search="pso")
 for inertia in (0.1, 1.1):
     assert playground.set(search_size=8, inertia=inertia).recording.history[-1] > 0.9""",
     "08": """

@@ -56,7 +56,9 @@ def verdicts(path: Path) -> list[str]:
             client.execute(cwd=folder)
     except (ValueError, TimeoutError, DeadKernelError) as error:  # the others are still marked
         return [f"It could not be run: {str(error).splitlines()[0]}"]
-    printed = ("".join(output.get("text", "") for output in cell.outputs) for cell in checks)
+    printed = (
+        "".join(out.text for out in c.outputs if out.get("name") == "stdout") for c in checks
+    )
     return [text.splitlines()[-1] if text else "The check could not be run." for text in printed]
 
 
