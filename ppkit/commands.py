@@ -112,7 +112,12 @@ def show(*parts: object) -> None:
                 with pd.option_context("display.unicode.east_asian_width", True):
                     print(part.to_string(index=False, float_format="{:.3f}".format), end="\n\n")
             else:
-                print("\n".join(textwrap.fill(line, 100) for line in str(part).split("\n")))
+                print(
+                    "\n".join(
+                        textwrap.fill(line, 100, break_on_hyphens=False)
+                        for line in str(part).split("\n")
+                    )
+                )
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has enough; the work goes on
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

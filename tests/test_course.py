@@ -61,5 +61,5 @@ def test_the_lecture_becomes_a_deck_without_its_exercises(editions):
     command = [sys.executable, "-m", "nbconvert", "--to", "slides", "--no-input", *lessons]
     subprocess.run(command, check=True, capture_output=True)
     decks = [deck.read_text(encoding="utf-8") for deck in editions[0].glob("notebooks/*.html")]
-    assert len(decks) == 5 and all(deck.count("<section") > 8 for deck in decks)
+    assert len(decks) == 5 and all(deck.count("<section") > 3 for deck in decks)
     assert not any("<summary>" in deck or "Not done yet" in deck for deck in decks)

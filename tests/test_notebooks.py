@@ -145,6 +145,7 @@ def test_the_solutions_are_right_and_the_prose_is_true(path, tmp_path):
     notebook = nbformat.read(path, 4)
     text = "\n".join(cell.source for cell in notebook.cells)
     assert "**You will be able to**" in text and "**You need**" in text and "assert " not in text
+    assert "## Exercise" in text
     solutions = re.findall(r"<summary>Solution</summary>\s*```python\n(.*?)```", text, re.S)
     exercises, checks = (
         [cell for cell in notebook.cells if tag in cell.metadata.get("tags", ())]

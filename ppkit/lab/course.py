@@ -1,6 +1,7 @@
 """The course as it is handed out, and the marking of notebooks that are handed in."""
 
 import re
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -53,7 +54,7 @@ def verdicts(path: Path) -> list[str]:
         client = NotebookClient(notebook, kernel_name="python3", timeout=_PATIENCE)
         client.allow_errors = True
         with tempfile.TemporaryDirectory() as folder:
-            client.execute(cwd=folder)
+            client.execute(cwd=folder, stderr=subprocess.DEVNULL)
     except (ValueError, TimeoutError, DeadKernelError) as error:  # the others are still marked
         return [f"It could not be run: {str(error).splitlines()[0]}"]
     printed = (

@@ -207,7 +207,9 @@ class Player(Panel):
 def _save_gif(film: Film, path: Path) -> None:
     shares = np.linspace(0, 1, round(film.seconds * _GIF_RATE)) ** film.ease
     frames, repeats = np.unique(1 + np.rint(shares * (len(film.captions) - 1)), return_counts=True)
-    pictures = [Image.open(io.BytesIO(png(film.figure(int(f)), 80))).convert("RGB") for f in frames]
+    pictures = [
+        Image.open(io.BytesIO(png(film.figure(int(f)), 100))).convert("RGB") for f in frames
+    ]
     palette = pictures[-1].quantize(64, Image.Quantize.FASTOCTREE)
     first, *rest = (p.quantize(palette=palette, dither=Image.Dither.NONE) for p in pictures)
     repeats[-1] += _GIF_RATE  # a second's rest at the end
