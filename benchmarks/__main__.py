@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import classifier, interfaces, quality, sizes, targets
+from benchmarks import classifier, fronts, interfaces, quality, sizes, targets
 
 PAGE = Path(__file__).parents[1] / "docs/performance.md"
 SECTIONS = {
@@ -26,6 +26,8 @@ SECTIONS = {
     "widgets": interfaces.widgets,
     "explorer": interfaces.explorer,
     "searches": quality.searches,
+    "fronts": fronts.fronts,
+    "tables": fronts.tables,
     "map": quality.map_stages,
 }
 

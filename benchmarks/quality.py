@@ -17,8 +17,8 @@ CORPORA = ("comp", "comp-full", "webkb", "thucnews", "newsgroups")
 
 
 def searches():
-    names = [name for name in SEARCHES if name not in ("gradient", "exact")]
-    yield "Corpus", *names, *(f"{name} front" for name in MULTI_OBJECTIVE)
+    names = [name for name in SEARCHES if name not in ("dmopso", "gradient", "exact")]
+    yield "Corpus", *names, *(f"{name} front" for name in names if name in MULTI_OBJECTIVE)
     for name in CORPORA:
         (X, y, *_), store, shares, volumes = fold(name), {}, [], []
         for search in names:

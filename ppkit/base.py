@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_X_y
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_matrix  # a row for each document
 Labels: TypeAlias = np.ndarray  # one for each document
@@ -30,6 +31,12 @@ class OnMatrices(BaseEstimator):
 def check_choice(name: str, value: object, allowed: Collection) -> None:
     if value not in list(allowed):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}")
+
+
+def checked(X: Any, y: Any) -> tuple[Matrix, Any]:
+    """A matrix of floats, and its labels, which may be None."""
+    X = check_array(X, "csr", dtype=float, ensure_min_samples=2)
+    return (X, y) if y is None else check_X_y(X, y, "csr")
 
 
 def settings_of(model: BaseEstimator, kind: type) -> dict[str, Any]:

@@ -40,8 +40,13 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
 def latex(table: pd.DataFrame) -> str:
     """A table for the booktabs package, with all its text escaped."""
     table = table.rename_axis(columns=None)
-    text = table.to_latex(index=False, escape=True, float_format="%.3f", na_rep="")
+    text = table.to_latex(index=False, escape=True, float_format=_figure, na_rep="")
     return re.sub(r"\n(?=[\[*])", "\n{}", _tex(text))  # or the \\ before takes it as an option
+
+
+def _figure(value: float) -> str:
+    """A small p-value must not pass for zero."""
+    return f"{value:.0e}" if 0 < abs(value) < 0.0005 else f"{value:.3f}"
 
 
 def _tex(text: str) -> str:

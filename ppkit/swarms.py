@@ -150,11 +150,24 @@ class Swarm:
     def start(self) -> np.ndarray:
         return self.space.start(self.n_particles, self.n_directions, self.rng)
 
+    def moments(self, positions: np.ndarray) -> Moments:
+        """Project the documents. That is one *evaluation* for each particle."""
+        self.evaluations += len(positions)
+        return self.space.moments(positions)
+
     def score(self, positions: np.ndarray, moments: Moments | None = None) -> np.ndarray:
         """The index of each particle; where it is undefined, the worst."""
-        self.evaluations += len(positions)
-        scores = self.index(moments or self.space.moments(positions))
+        scores = self.index(moments or self.moments(positions))
         return np.where(np.isnan(scores), -np.inf, scores)
+
+    def objectives(self, positions: np.ndarray) -> np.ndarray:
+        """A row of f₁ and f₂ for each particle."""
+        return self.space.objectives(positions, self.moments(positions))
+
+    def evaluate(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The objectives and the index, for the price of one."""
+        moments = self.moments(positions)
+        return self.space.objectives(positions, moments), self.score(positions, moments)
 
     def advance(self, particles: Particles, leaders: np.ndarray) -> Particles:
         """One generation's flight: draw fresh CM₁ and CM₂, and let the space apply eq. 3."""
@@ -274,14 +287,13 @@ def mopso(swarm: Swarm) -> Iterator[Generation]:
     own_objectives = np.tile([-np.inf, np.inf], (swarm.n_particles, 1))
     while True:
         positions = particles.positions
-        moments = swarm.space.moments(positions)
-        objectives = swarm.space.objectives(positions, moments)
+        objectives, scores = swarm.evaluate(positions)
 
         better = dominates(objectives, own_objectives)
         copy_rows(particles.own_best, positions, better)
         own_objectives[better] = objectives[better]
 
-        archive = archive.admit(positions, objectives, swarm.score(positions, moments))
+        archive = archive.admit(positions, objectives, scores)
         best = archive.scores.argmax()
         yield Generation(positions, archive.positions[best], float(archive.scores[best]), archive)
 

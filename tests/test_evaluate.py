@@ -146,7 +146,7 @@ def racers():
 
 def test_a_race_has_equal_budgets_a_control_and_tests_that_see_a_loser(comp, racers):
     race = compare_searches(comp.sample(400), racers, seeds=10, runner=Runner(1))
-    assert list(race.runs) == ["name", "seed", "index", "share", "macro_f1", "evaluations"]
+    assert list(race.runs)[:6] == ["name", "seed", "index", "share", "macro_f1", "evaluations"]
     assert set(race.runs["evaluations"]) == {1260} and len(race.runs) == 40
     assert list(race.ranking["name"])[2:] == ["random", "stuck"]
     tests = race.tests.query("measure == 'share'")

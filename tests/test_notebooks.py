@@ -95,6 +95,13 @@ for sentence in ("我的密码不对，登录不了", "<img src=x> & my Card, my
     assert re.sub("<.*?>", "", page).startswith(escape(sentence)) and f">{rival}<" in page
 assert "115, 0.7)'>pasword<" in highlight("I forgot my pasword").data
 assert re.search("115, 0.[1-7]+.'>密", highlight("我的密码不对").data)""",
+    "14": """
+known, new = walk.scores.T
+assert known[-1] > known[0] + 0.1 and new.max() > max(new[0], new[-1]) + 0.01
+assert list(race.ranking["name"]) == ["dmopso", "decomposition", "the paper's MOPSO", "random"]""",
+    "15": """
+assert abs(accuracy["pursuit"] - accuracy["LDA"]) < 0.012 < accuracy["LDA"] - accuracy["PCA"]
+assert found["holes"] > 0.95 and found["PCA"] < 0.3""",
 }
 
 # Likely mistakes, each as a change to the solution's text.
@@ -129,6 +136,8 @@ MISTAKES = {
         ("views=[view]", ""),
         ("TextClassifier", "ViewVectorizer"),
     ],
+    "14": [(" / np.ptp(objectives, axis=0)", ""), (" - (1", " + (1"), ("argmax", "argmin")],
+    "15": [(" - z.mean()", ""), ("z.std()", "z.std(ddof=1)"), ("** 4)", "** 4) - 3")],
 }
 
 

@@ -67,7 +67,7 @@ def test_polish_finishes_what_a_short_search_leaves(index):
 @pytest.mark.parametrize("wide", [False, True])
 def test_axes_beyond_the_classes_are_principal_components_of_the_rest(wide, posts):
     table, labels = (posts[0][:, :400], posts[1] == posts[1][0]) if wide else (X, y == 0)
-    first, *others = ProjectionPursuit(3, random_state=0).fit(table, labels).components_
+    first, *others = ProjectionPursuit(3, ridge=1, random_state=0).fit(table, labels).components_
     dense = table.toarray() if wide else table
     expected = PCA(2, svd_solver="full").fit(dense - np.outer(dense @ first, first)).components_
     assert np.abs(np.sum(others * expected, axis=1)) == pytest.approx(1, abs=1e-5)
@@ -134,7 +134,7 @@ def test_untidy_csr_gives_the_same_result_and_is_left_untouched(model, posts):
         ({"space": "box", "polish": True}, X, y, "polish"),
         ({"refine": True}, X, y, "refine"),
         ({"search": "bees"}, X, y, "search must be"),
-        ({"index": "holes"}, X, y, "index must be"),
+        ({"index": "cavities"}, X, y, "index must be"),
         ({"index": lambda Z, y: np.nan}, X, y, "undefined"),
     ],
 )

@@ -136,7 +136,7 @@ def test_the_small_space_holds_the_optimum_of_the_full_one(posts):
 def test_the_front_reports_f1_and_f2_of_unit_directions():
     X, y = load_wine(return_X_y=True)
     B, W = scatters(X, y)
-    run = ProjectionPursuit(1, search="mopso", n_generations=20, random_state=0).begin(X, y)
+    run = ProjectionPursuit(1, search="mopso", ridge=1, n_generations=20).begin(X, y)
     archive = list(run)[-1].archive
     for position, objectives in zip(archive.positions, archive.objectives, strict=True):
         a = run.swarm.space.directions(position)[0]

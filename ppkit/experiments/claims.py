@@ -42,6 +42,11 @@ _OF_CHAOS = [
     (1, "MOCPSO_2-a", "shuffled_2-a"),
     (1, "CPSO_1", "dead map_1"),  # a control that must lose, or the test sees nothing
 ]
+_OF_DECOMPOSITION = [  # two objectives again, with a swarm that covers the front
+    (2, "DMOPSO_1", "PSO_1"),
+    (2, "DMOPSO_2", "PSO_2"),
+    (2, "DMOPSO_2-a", "PSO_2"),
+]
 _OF_DIMENSIONS = [
     *[(3, f"{s}_2-a", f"{s}_{k}") for s in ("MOPSO", "MOCPSO") for k in ("1", "2", "3", "3-a")],
     (3, "PSO_1", "PSO_2"),
@@ -60,7 +65,7 @@ class Pair(NamedTuple):
 
 def pairs() -> Iterator[Pair]:
     linear = ("linear-svm", "ppkit")
-    for claim, first, second in _OF_SEARCHES + _OF_CHAOS:
+    for claim, first, second in _OF_SEARCHES + _OF_CHAOS + _OF_DECOMPOSITION:
         for measure in ("macro_f1", "share"):
             yield Pair(claim, "wide", (first, "wide"), (second, "wide"), measure)
     for claim, first, second in _OF_SEARCHES:
@@ -98,7 +103,9 @@ def run_claims(
     parts = [
         run_swarms(data, splits, runner, ALL_MODELS, generations),
         kernels.rename(columns={"method": "model"}).assign(variant="kernels"),
-        wide.rename(columns={"name": "model", "seed": "fold"}).assign(variant="wide"),
+        wide.drop(columns="corpus")
+        .rename(columns={"name": "model", "seed": "fold"})
+        .assign(variant="wide"),
     ]
     if with_headers:
         rows = run_swarms(Dataset.of(with_headers), splits, runner, ["MOCPSO_2-a"], generations)
@@ -111,6 +118,7 @@ def _contenders(size: int, generations: int) -> dict[str, ProjectionPursuit]:
         return pursuit_of(name, search_size=size, n_generations=generations).set_params(**changes)
 
     return {name: model(name) for _, *names in _OF_SEARCHES for name in names} | {
+        **{name: model(name[1:], search="dmopso") for _, name, _ in _OF_DECOMPOSITION},
         "CPSO_1": model("PSO_1", search="cpso"),
         "shuffled_1": model("PSO_1", search="cpso", shuffle_chaos=True),
         "dead map_1": model("PSO_1", search="cpso", chaos_a=0),

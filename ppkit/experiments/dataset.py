@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import joblib
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.pipeline import Pipeline
 
-from ppkit.base import Labels, Matrix
+from ppkit.base import Labels, Matrix, checked
 from ppkit.corpus import Corpus, Source, load_corpus
 from ppkit.text.documents import Documents
 from ppkit.text.inputs import OnTexts, read
@@ -118,6 +119,22 @@ class Dataset:
             trains = chosen[self.groups]
             splits.append(Split(number, seed, np.flatnonzero(trains), np.flatnonzero(~trains)))
         return splits
+
+
+@dataclass(eq=False)
+class TableDataset(Dataset):
+    """Rows of numbers in place of documents."""
+
+    table: Matrix
+
+    @classmethod
+    def of_table(cls, X: Matrix, y: Labels) -> "TableDataset":
+        X, y = checked(X, y)
+        return cls(Documents({"text": []}), y, np.arange(len(y)), joblib.hash((X, y)), X)
+
+    def weighted(self, split: Split, weighting: str = "") -> Fold:
+        X, y = self.table, self.labels
+        return Fold(X[split.train], y[split.train], X[split.test], y[split.test])
 
 
 def exact_copies(texts: Sequence[str]) -> np.ndarray:

@@ -4,10 +4,12 @@ import hashlib
 import json
 import pickle
 import platform
+import sys
+import sysconfig
 import threading
 import warnings
 from collections.abc import Callable, Generator, Sequence
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
@@ -37,6 +39,35 @@ def versions() -> dict[str, str]:
 def code_digest() -> str:
     sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+
+
+class WithOwnCode(dict):
+    """A dict whose pickle holds the user's own functions, as they are loaded now.
+
+    An ordinary one only names them, so neither the cache nor a waiting worker would see an edit.
+    It also holds a digest of the user's files, for what a task imports only as it runs.
+    """
+
+    def __reduce__(self) -> tuple:
+        own = [module for name, module in list(sys.modules.items()) if _is_users(name, module)]
+        files = joblib.hash(sorted(Path(vars(module)["__file__"]).read_bytes() for module in own))
+        with ExitStack() as undo:
+            for module in own:
+                cloudpickle.register_pickle_by_value(module)
+                undo.callback(cloudpickle.unregister_pickle_by_value, module)
+            return _unpickled, (cloudpickle.dumps(dict(self)), files)
+
+
+def _unpickled(pickled: bytes, _files: str) -> object:
+    return pickle.loads(pickled)
+
+
+def _is_users(name: str, module: object) -> bool:
+    about = getattr(module, "__dict__", {})
+    file = about.get("__file__") or ""
+    installed = "-packages" in file or file.startswith(sysconfig.get_path("stdlib"))
+    is_ours = name.partition(".")[0] in ("ppkit", "__main__") or name != about.get("__name__")
+    return file.endswith(".py") and not (installed or is_ours) and Path(file).exists()
 
 
 @dataclass

@@ -30,4 +30,4 @@ def run_sizes(corpus: Corpus, seeds: range, runner: Runner, generations: int = 5
                 cases.append((f"random, as {name}", "random, 1-D", space, size or terms))
     runs, _ = run_races(corpus, models, seeds, runner=runner)
     table = pd.DataFrame(cases, columns=["name", "model", "space", "size"])
-    return table.merge(runs).drop(columns="name")
+    return table.merge(runs).drop(columns=["name", "corpus", "hypervolume", "igd"])

@@ -9,8 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy import stats
 
-from ppkit.corpus import Source
-from ppkit.experiments.races import run_races
+from ppkit.experiments.races import Corpora, run_races
 from ppkit.experiments.runner import Runner
 from ppkit.experiments.scores import holm, interval
 from ppkit.lab import races
@@ -19,36 +18,37 @@ from ppkit.pursuit.estimator import ProjectionPursuit
 
 @dataclass(repr=False)
 class Comparison:
-    runs: pd.DataFrame  # for each name and seed
+    runs: pd.DataFrame  # for each name, seed and corpus
     curves: pd.DataFrame  # the index and share of each run, as its evaluations mount
     models: dict[str, ProjectionPursuit]  # as they were given, without the controls
 
     @property
     def measure(self) -> str:
-        """The share of the optimum where that is known for all, else the held-out score."""
-        return "share" if self.runs["share"].notna().all() else "macro_f1"
+        """The first that all have: the front's hypervolume, the optimum's share, macro-F1."""
+        known = (name for name in ("hypervolume", "share") if self.runs[name].notna().all())
+        return next(known, "macro_f1")
 
     @property
     def ranking(self) -> pd.DataFrame:
-        """Means and spreads over the seeds, the best first."""
-        ranks = self.runs.groupby("seed")[self.measure].rank(ascending=False)
-        groups = self.runs.assign(rank=ranks).groupby("name", as_index=False, sort=False)
+        """Means and spreads over the seeds and corpora, the best first."""
+        groups = self.runs.groupby("name", sort=False)
         table = groups.agg(
             share=("share", "mean"),
             share_sd=("share", "std"),
             macro_f1=("macro_f1", "mean"),
             macro_sd=("macro_f1", "std"),
-            mean_rank=("rank", "mean"),
-            evaluations=("evaluations", "max"),
         )
-        return table.sort_values(self.measure, ascending=False, kind="stable", ignore_index=True)
+        table["mean_rank"] = self._blocks(self.measure).rank(axis=1, ascending=False).mean()
+        table["evaluations"] = groups["evaluations"].max()
+        table = table.join(groups[["hypervolume", "igd"]].mean().dropna(axis=1, how="all"))
+        return table.sort_values(self.measure, ascending=False, kind="stable").reset_index()
 
     @property
     def tests(self) -> pd.DataFrame:
         """For each measure: Friedman's test of all; Wilcoxon's of each pair, corrected by Holm."""
         rows, names = [], list(self.ranking["name"])
         for measure in dict.fromkeys([self.measure, "macro_f1"]):
-            values = self.runs.pivot(index="seed", columns="name", values=measure)[names].dropna()
+            values = self._blocks(measure)[names]
             if len(names) > 2 and len(values):
                 p = stats.friedmanchisquare(*values.to_numpy().T).pvalue
                 rows.append({"measure": measure, "test": "Friedman", "p": p, "p_holm": p})
@@ -68,6 +68,15 @@ class Comparison:
         grid = pd.DataFrame(given, list(self.models), dtype=object)[list(settings)]
         return races.plot_sweep(self.runs, grid, measure or self.measure, ax)
 
+    def plot_ranks(self, measure: str | None = None, ax: Axes | None = None) -> Axes:
+        """A critical-difference diagram of the mean ranks."""
+        return races.plot_ranks(self._blocks(measure or self.measure), ax)
+
+    def _blocks(self, measure: str) -> pd.DataFrame:
+        """What the tests pair: a row for each corpus, or with only one, for each seed."""
+        block = "corpus" if self.runs["corpus"].nunique() > 1 else "seed"
+        return self.runs.groupby([block, "name"])[measure].mean().unstack().dropna()
+
     def __repr__(self) -> str:
         return self.ranking.round(3).to_string(index=False)
 
@@ -76,7 +85,7 @@ class Comparison:
 
 
 def compare_searches(
-    corpus: Source,
+    corpus: Corpora,
     searches: Mapping[str, ProjectionPursuit],
     *,
     seeds: int | Sequence[int] = 10,
@@ -85,7 +94,8 @@ def compare_searches(
 ) -> Comparison:
     """Run each search once for each seed. A seed picks one of five folds, and the search's numbers.
 
-    Each gets the same number of `evaluations`: by default, the smallest of their own budgets.
+    `corpus` may also be a table `(X, y)`, or {name: either}. Each search gets the same number of
+    `evaluations`: by default, the smallest of their own budgets.
     Random search joins them, once for each distinct problem.
     """
     runs, curves = run_races(corpus, searches, seeds, evaluations, runner)

@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from ppkit.lab.panel import Panel, web
-from ppkit.lab.style import class_names, class_style, ink, literal, png
+from ppkit.lab.style import class_names, class_style, draw_arrows, ink, literal, png
 
 _TRAIL, _GIF_RATE = 8, 8  # frames in a trail; a GIF's pictures a second
 
@@ -127,8 +127,7 @@ def _draw(ax: Axes, layer: Layer, shown: int, classes: list) -> None:
         case "trails":
             ax.plot(frames[-_TRAIL - 1 :, :, 0], frames[-_TRAIL - 1 :, :, 1], **look)
         case "arrows":
-            for name, tip in zip(class_names(labels), xy, strict=True):
-                ax.annotate(name, (0, 0), tip, ha="center", arrowprops=look | {"arrowstyle": "<-"})
+            draw_arrows(ax, labels, xy)
         case kind:
             style = {"points": "o", "star": "*", "line": "-", "dashes": "--"}[kind]
             ax.plot(*xy.T, style, ms=layer.size, mew=0, **look)

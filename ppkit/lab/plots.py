@@ -17,6 +17,7 @@ from ppkit.lab.style import (
     can_draw,
     class_names,
     class_style,
+    draw_arrows,
     ink,
     literal,
 )
@@ -26,18 +27,17 @@ _LEGEND, _CONFUSED = 24, 30  # the most classes that a legend and a confusion ma
 
 def plot_map(
     points: np.ndarray,
-    labels: ArrayLike,
+    labels: ArrayLike | None = None,
     poles: Sequence[tuple[Sequence[str], Sequence[str]]] = (),
     ax: Axes | None = None,
     *,
-    title: str = "Held-out documents",
+    title: str = "",
     legend: bool = True,
 ) -> Axes:
     """The first two axes; with only one, a row for each class. `poles` are words for their ends."""
     ax, points = axes(ax, (7.6, 4.8)), np.asarray(points)
-    classes, codes = np.unique(labels, return_inverse=True)
-    jitter = np.arange(len(codes)) * 0.618 % 0.7 - 0.35
-    x, y = points[:, 0], points[:, 1] if points.shape[1] > 1 else codes + 1 + jitter
+    classes, codes = np.unique([0] * len(points) if labels is None else labels, return_inverse=True)
+    x, y = in_a_plane(points, codes).T
     marks, size = [], 3.2 if len(codes) > 300 else 5
     for code in range(len(classes)):
         look = class_style(code, ls="", ms=size, mew=0, alpha=0.75)
@@ -45,11 +45,20 @@ def plot_map(
     ax.set(xlabel="axis 1", ylabel="axis 2" if points.shape[1] > 1 else "class", title=title)
     if len(poles):
         _name_the_ends(ax, poles)
-    if legend:
+    if points.shape[1] > 1 and (arrows := getattr(poles, "arrows", {})):
+        tips = np.array(list(arrows.values()))[:, :2] * 1.7 * np.std([x, y], axis=1)
+        draw_arrows(ax, list(arrows), tips, np.mean([x, y], axis=1))
+    if legend and labels is not None:
         names = class_names(classes)[:_LEGEND]
         more = f"{_LEGEND} of {len(classes)} classes" if len(classes) > _LEGEND else None
         ax.legend(marks[:_LEGEND], names, markerscale=2, fontsize=8, title=more, **BESIDE)
     return ax
+
+
+def in_a_plane(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The first two axes; with only one, the second gives each class a row."""
+    jitter = np.arange(len(points)) * 0.618 % 0.7 - 0.35
+    return np.c_[points, np.unique(labels, return_inverse=True)[1] + 1 + jitter][:, :2]
 
 
 def _name_the_ends(ax: Axes, poles: Sequence[tuple[Sequence[str], Sequence[str]]]) -> None:

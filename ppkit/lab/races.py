@@ -3,21 +3,31 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from scipy import stats
 
 from ppkit.experiments import published
 from ppkit.lab.plots import plot_shares
 from ppkit.lab.style import (
     BESIDE,
     BLACK,
+    BLUE,
     GREY,
     axes,
     class_names,
     class_style,
+    ink,
     literal,
     mean_and_spread,
 )
 
-_MEASURES = {"share": "share of the optimum", "macro_f1": "held-out macro-F1", "index": "index"}
+_BLOCKS = {"corpus": "corpora", "seed": "seeds"}
+_MEASURES = {
+    "hypervolume": "share of the hypervolume",
+    "igd": "IGD",
+    "share": "share of the optimum",
+    "macro_f1": "held-out macro-F1",
+    "index": "index",
+}
 
 
 def plot_bands(curves: pd.DataFrame, ax: Axes | None = None) -> Axes:
@@ -26,7 +36,7 @@ def plot_bands(curves: pd.DataFrame, ax: Axes | None = None) -> Axes:
     measure = "share" if curves["share"].notna().all() else "index"
     lines = []
     for number, (name, run) in enumerate(runs):
-        values = run.pivot_table(measure, "evaluations", "seed").ffill().dropna()
+        values = run.pivot_table(measure, "evaluations", ["corpus", "seed"]).ffill().dropna()
         low, middle, high = np.quantile(values, [0.1, 0.5, 0.9], axis=1)
         colour = GREY if str(name).startswith("random") else class_style(number)["color"]
         style = ("-", "--", ":")[number // 8 % 3]
@@ -35,6 +45,29 @@ def plot_bands(curves: pd.DataFrame, ax: Axes | None = None) -> Axes:
         ax.fill_between(values.index, low, high, color=colour, alpha=0.2, lw=0)
     ax.set(xscale="log", xlabel="evaluations", ylabel=_MEASURES[measure])
     ax.legend(lines, class_names(curves["name"].unique()), **BESIDE)
+    return ax
+
+
+def plot_ranks(blocks: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Demšar's diagram. A bar joins searches that Nemenyi's test cannot tell apart at 5%."""
+    ranks = blocks.rank(axis=1, ascending=False).mean().sort_values()
+    n, k = blocks.shape
+    critical = stats.studentized_range.ppf(0.95, k, np.inf) * np.sqrt(k * (k + 1) / (12 * n))
+    ax = axes(ax, (6.4, 1.4 + 0.3 * k))
+    ax.hlines(range(k), 1, ranks, color=GREY, lw=0.6, ls=":")
+    reaches = np.searchsorted(ranks, ranks + critical) - 1
+    for number, first in enumerate(np.flatnonzero(np.diff(reaches, prepend=0) > 0)):
+        if reaches[first] > first:
+            ends, height = ranks.iloc[[first, reaches[first]]], -0.6 - 0.3 * number
+            ax.plot(ends, [height] * 2, color=ink(), lw=3)
+            ax.vlines(ends, height, [first, reaches[first]], color=GREY, lw=0.6)
+    ax.plot(ranks, range(k), "o", color=BLUE)
+    ax.set_yticks(range(k), class_names(ranks.index))
+    ax.invert_yaxis()
+    ax.set(
+        xlim=(0.8, k + 0.2), xlabel=f"mean rank over {n} {_BLOCKS[blocks.index.name]} (1 is best)"
+    )
+    ax.set_title(f"A bar joins those within the critical difference, {critical:.2f}")
     return ax
 
 

@@ -28,7 +28,7 @@ SCENES: dict[str, tuple[dict, str]] = {
         {"search": "pso"},
         "With ordinary random numbers, watch the curve climb as high.",
     ),
-    "Dead numbers": ({"chaos_a": 0}, "With a = 0 each pull is fixed: watch the curve stall."),
+    "Dead numbers": ({"chaos_a": 0}, "With a = 0 each pull is fixed. Does the curve stall?"),
     "As printed": (
         {"search": "mocpso", "space": "box", "from_archive": True, "n_generations": 500},
         "The paper's settings: watch the particles drift one way, and the map stay a blur.",

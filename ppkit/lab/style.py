@@ -8,10 +8,12 @@ from functools import cache
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from numpy.typing import ArrayLike
 from pandas.api.typing import SeriesGroupBy
 
 # Okabe and Ito's colour-blind-safe palette. Markers tell classes apart as well.
@@ -56,6 +58,18 @@ def axes(ax: Axes | None, size: tuple[float, float] = (6.4, 3.8)) -> Axes:
 def mean_and_spread(ax: Axes, groups: SeriesGroupBy, **look: Any) -> None:
     """Each group's mean at its key, with a bar of one standard deviation."""
     ax.errorbar(groups.mean().index, groups.mean(), groups.std().fillna(0), capsize=2.5, **look)
+
+
+def draw_arrows(ax: Axes, names: Iterable, tips: np.ndarray, origin: ArrayLike = (0, 0)) -> None:
+    """Each name runs outward from its arrow's tip, so that close arrows stay readable."""
+    for name, (x, y) in zip(class_names(names, 16), tips, strict=True):
+        tip, look = tuple(np.add(origin, (x, y))), {"arrowstyle": "->", "color": GREY}
+        ax.annotate("", tip, tuple(np.ravel(origin)), arrowprops=look)
+        text = ax.text(
+            tip[0], tip[1], name, fontsize=7, va="center", ha="left" if x > 0 else "right"
+        )
+        angle = np.degrees(np.arctan2(y * np.sign(x), abs(x)))
+        text.set(rotation=angle, rotation_mode="anchor", transform_rotates_text=True)
 
 
 def png(figure: Figure, dpi: int = 200) -> bytes:
@@ -116,11 +130,11 @@ def literal(text: str, most: int = 32) -> str:
     return text.replace("$", r"\$")
 
 
-def class_names(classes: Iterable[object]) -> list[str]:
+def class_names(classes: Iterable[object], most: int = 32) -> list[str]:
     """Names to draw. If no font has their characters they are numbered, and the key is given."""
     names = [str(name) for name in classes]
     if can_draw("".join(names)):
-        return [literal(name) for name in names]
+        return [literal(name, most) for name in names]
     warnings.warn(class_key(names), stacklevel=1)
     return [f"class {i}" for i in range(1, len(names) + 1)]
 

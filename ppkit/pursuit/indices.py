@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import ndtr
-from sklearn.utils.validation import check_X_y
 
-from ppkit.base import Matrix, check_choice, class_codes
+from ppkit.base import Matrix, check_choice, checked, class_codes
 from ppkit.indices import Index, Moments, between, distance, within
 
 PDA_SHRINKAGE = 0.2
 
 
-UserIndex = Callable[[np.ndarray, np.ndarray], float]
+UserIndex = Callable[..., float]  # f(Z, y)
+UserObjectives = Callable[..., tuple[float, float]]
 
 
 def lda(moments: Moments) -> np.ndarray:
@@ -82,18 +82,64 @@ def _sphered(moments: Moments) -> np.ndarray:
 INDICES: dict[str, Index] = {"distance": distance, "lda": lda, "pda": pda, "pairwise": pairwise}
 
 
-def find_index(index: str | UserIndex, y: np.ndarray, known: dict[str, Index] = INDICES) -> Index:
+def holes(Z: np.ndarray, y: object = None) -> float:
+    """High where the sphered points avoid their centre (Cook, Buja and Cabrera)."""
+    return (1 - np.exp(-_square_radii(Z) / 2).mean()) / (1 - np.exp(-Z.shape[1] / 2))
+
+
+def kurtosis(Z: np.ndarray, y: object = None) -> float:
+    """|ln| of Mardia's kurtosis over a Gaussian's: high for clusters, and for outliers too."""
+    k = Z.shape[1]
+    return abs(np.log(np.mean(_square_radii(Z) ** 2) / (k * (k + 2))))
+
+
+def _square_radii(Z: np.ndarray) -> np.ndarray:
+    """Each point's squared distance from the centre, once the points are sphered."""
+    Z = Z - Z.mean(axis=0)
+    values, axes = np.linalg.eigh(Z.T @ Z / len(Z))
+    return (Z @ axes) ** 2 @ (1 / np.where(values > 1e-12 * values[-1], values, np.nan))
+
+
+WITHOUT_LABELS: dict[str, UserIndex] = {"holes": holes, "kurtosis": kurtosis}
+
+
+def own_objectives(function: UserObjectives, y: np.ndarray | None) -> Callable[..., np.ndarray]:
+    """A space's `objectives`, from a user's `f(Z, y)`. Where they are undefined, the worst."""
+
+    def objectives(positions: np.ndarray, moments: Moments) -> np.ndarray:
+        values = np.array([function(moments.points(p), y) for p in range(len(positions))], float)
+        if values.shape[1:] != (2,) or not np.isfinite(values).all(axis=1).any():
+            raise ValueError("objectives must return two finite numbers: to maximise, to minimise")
+        return np.where(np.isfinite(values).all(axis=1, keepdims=True), values, [-np.inf, np.inf])
+
+    return objectives
+
+
+def find_index(
+    index: str | UserIndex, y: np.ndarray | None, known: dict[str, Index] = INDICES
+) -> Index:
     """An index by name, or a user's `f(Z, y)` applied to each particle in turn."""
+    if isinstance(index, str):
+        check_choice("index", index, [*known, *WITHOUT_LABELS])
+        index = WITHOUT_LABELS.get(index, index)
     if callable(index):
         return lambda m: np.array([float(index(m.points(p), y)) for p in range(len(m.centres))])
-    check_choice("index", index, known)
+    if y is None:
+        raise ValueError(
+            f"the {index} index requires y to be passed, but the target y is None; "
+            "without labels, take index='holes' or 'kurtosis'"
+        )
     return known[index]
 
 
-def projection_index(Z: ArrayLike, y: ArrayLike, index: str | UserIndex = "distance") -> float:
+def projection_index(
+    Z: ArrayLike, y: ArrayLike | None = None, index: str | UserIndex = "distance"
+) -> float:
     """An index of points that are already projected, with no ridge; also "f1" and "f2"."""
-    points, labels = check_X_y(np.reshape(Z, (-1, 1)) if np.ndim(Z) == 1 else Z, y, dtype=float)
-    moments = Moments.of(points, class_codes(labels)[1])
+    points, labels = checked(np.reshape(Z, (-1, 1)) if np.ndim(Z) == 1 else Z, y)
+    moments = Moments.of(
+        points, np.zeros(len(points), int) if y is None else class_codes(labels)[1]
+    )
     value = find_index(index, labels, INDICES | {"f1": between, "f2": within})(moments)[0]
     if np.isnan(value) and not callable(index):
         raise ValueError(f"the {index} index is undefined: the within-class scatter is singular")

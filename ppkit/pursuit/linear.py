@@ -7,9 +7,12 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.extmath import row_norms
 
 from ppkit.base import Matrix
 from ppkit.indices import class_sums
+
+_TABLE_RIDGE = 0.1  # for each column
 
 
 def working_copy(X: Matrix) -> Matrix:
@@ -19,7 +22,36 @@ def working_copy(X: Matrix) -> Matrix:
         X.sum_duplicates()
         X.eliminate_zeros()
         return X if 4 * X.nnz <= X.shape[0] * X.shape[1] else X.toarray()
+    X = np.asarray(X, float)
     return sparse.csr_matrix(X) if 4 * np.count_nonzero(X) <= X.size else np.ascontiguousarray(X)
+
+
+def holds_terms(X: Matrix) -> bool:
+    """Is this term weights rather than a table? Then its columns share one unit.
+
+    So it is if its rows have unit length, or if it has no negative value and is either mostly zeros
+    or a sparse matrix of values up to 1.
+    """
+    squares = row_norms(X, squared=True)
+    if np.allclose(squares[squares > 0], 1, atol=1e-4) and X.shape[1] > 1:
+        return True
+    X = X.tocsr(copy=True) if isinstance(X, sparse.spmatrix | sparse.sparray) else X
+    mostly_zeros = 4 * (X != 0).sum() <= np.prod(X.shape)
+    return X.min() >= 0 and (mostly_zeros or (sparse.issparse(X) and X.max() <= 1))
+
+
+def in_own_units(X: Matrix, ridge: float | str, is_table: bool) -> tuple[Matrix, np.ndarray, float]:
+    """A working copy, what its columns were divided by, and the ridge.
+
+    Under "auto", a table's columns are divided by their standard deviations.
+    """
+    X = working_copy(X)
+    if ridge != "auto" or not is_table:
+        return X, np.ones(1), 1 if ridge == "auto" else float(ridge)
+    spreads = np.sqrt(Centred(X).column_scatter() / X.shape[0])
+    sizes = np.sqrt(row_norms(X.T, squared=True) / X.shape[0])
+    scales = np.where(spreads > 1e-12 * sizes, spreads, np.maximum(sizes, 1))  # or it is constant
+    return X @ sparse.diags(1 / scales), scales, _TABLE_RIDGE * X.shape[1]
 
 
 class Centred:

@@ -12,6 +12,7 @@ from ppkit.swarms import Particles, move
 
 # Multiples of ρ. The first alone holds the best directions; the rest let f₁ and f₂ trade off.
 RIDGE_LADDER = (1, 0.3, 3, 30)
+_WIDE, _COMPONENTS = 100, 20  # of a table with more columns, only so many components are searched
 _SINGULAR = "the within-class scatter is singular, so ridge={} is too small; raise it"
 
 
@@ -19,32 +20,31 @@ class RidgeSpace:
     """W becomes W + ρI, and an evaluation no longer depends on the size of the corpus.
 
     `size` cuts the span short, or widens it with principal components. Its first g − 1 vectors
-    hold the optimum, so that only the search gets harder.
+    hold the optimum, so that only the search gets harder. `whole` is for indices that may want
+    any direction: the span is then the whole table, or if that is wide its leading components.
     """
 
-    def __init__(self, data: Centred, codes: np.ndarray, ridge: float, size: int | None = None):
+    n_directions = 1
+    has_papers_objectives = True
+
+    def __init__(
+        self, data: Centred, codes: np.ndarray, ridge: float, size: int | None, whole: bool = False
+    ):
         self._data, self._codes, self._sizes = data, codes, np.bincount(codes)
-        if ridge == 0 and data.X.shape[1] > len(codes) - len(self._sizes):
+        if ridge == 0 and data.X.shape[1] > len(codes) - len(self._sizes) and codes.any():
             raise ValueError(_SINGULAR.format(ridge))
         contrasts = data.class_contrasts(codes)
-        if not len(contrasts):
-            raise UnsuitableError("all classes have the same centre, so no direction parts them")
-        ridges = list(dict.fromkeys(ridge * step for step in RIDGE_LADDER))
-        rungs = len(ridges) if size is None else math.ceil(size / len(contrasts))
-        span = data.ridge_solutions(contrasts, ridges[:rungs])[:size]
-        if size and size > len(span):
-            span = np.vstack([span, data.leading_components(size - len(span))])
-
+        span = _span(data, contrasts, ridge, size, whole)
         points = data.project(span)
         centres, within = scatter(points.T, codes)
         gram = span @ span.T
         mix = _whitening(points @ points.T + ridge * gram, within + ridge * gram, ridge)
-        self.size, self.rank = len(mix), min(len(contrasts), len(mix))
+        self.size, self.rank = len(mix), len(mix) if whole else min(len(contrasts), len(mix))
         # A swarm draws its numbers axis by axis. Turned at random, no axis hints at the answer.
         turn = np.linalg.qr(np.random.default_rng(0).standard_normal((self.size, self.size)))[0]
         mix = turn @ (mix * signs(mix @ span))
 
-        self.basis, self.centres, self._points = mix @ span, mix @ centres, mix @ points
+        self.basis, self.centres, self.points = mix @ span, mix @ centres, mix @ points
         self._gram = self.basis @ self.basis.T
         self.reach = 2 / np.sqrt(self.size)
 
@@ -74,7 +74,7 @@ class RidgeSpace:
     def moments(self, positions: np.ndarray) -> Moments:
         def points(particle: int) -> np.ndarray:
             frame = positions[particle]
-            return (frame @ self._points).T / np.sqrt(self._square_lengths(frame))
+            return (frame @ self.points).T / np.sqrt(self._square_lengths(frame))
 
         p, k, _ = positions.shape
         identity = np.eye(k)[None].repeat(p, axis=0)
@@ -96,8 +96,13 @@ class RidgeSpace:
         """For D and the LDA index, `turn` puts the best axes of the whole space first."""
         return index in (distance, lda)
 
-    def exact_front(self) -> np.ndarray:
-        """The top eigenvector of B₀ − μW as μ runs from 0 upward, at unit length in term space."""
+    def exact_front(self) -> np.ndarray | None:
+        """The top eigenvector of B₀ − μW as μ runs from 0 upward, at unit length in term space.
+
+        None is known for several directions, or for a user's objectives.
+        """
+        if self.n_directions > 1 or not self.has_papers_objectives:
+            return None
         values, axes = np.linalg.eigh(self._gram)  # along these axes W is diagonal, 1 / values
         centres = axes.T @ self.centres
         best = []
@@ -106,7 +111,7 @@ class RidgeSpace:
             solved = centres / (1 + (shift - 1) * values / values[-1])[:, None]
             best.append(axes @ solved @ np.linalg.eigh(centres.T @ solved)[1][:, -1])
         positions = unit_rows(np.array(best))[:, None]
-        return self.objectives(positions, self.moments(positions))
+        return RidgeSpace.objectives(self, positions, RidgeSpace.moments(self, positions))
 
     def turn(self, position: np.ndarray, index: Index) -> np.ndarray:
         """To the eigenvectors of B for the LDA index, and of B₀ for the others."""
@@ -127,6 +132,23 @@ class RidgeSpace:
         return directions
 
 
+def _span(
+    data: Centred, contrasts: np.ndarray, ridge: float, size: int | None, whole: bool
+) -> np.ndarray:
+    n, d = data.X.shape
+    if whole and not size and d <= min(_WIDE, n // 2):
+        return np.eye(d)[data.column_scatter() > 0]
+    span = np.empty((0, d))
+    if len(contrasts):
+        ridges = list(dict.fromkeys(ridge * step for step in RIDGE_LADDER))
+        rungs = len(ridges) if size is None else math.ceil(size / len(contrasts))
+        span = data.ridge_solutions(contrasts, ridges[:rungs])[:size]
+    elif not whole:
+        raise UnsuitableError("all classes have the same centre, so no direction parts them")
+    missing = size - len(span) if size else _COMPONENTS * whole
+    return np.vstack([span, data.leading_components(missing)]) if missing > 0 else span
+
+
 def _whitening(total: np.ndarray, within: np.ndarray, ridge: float) -> np.ndarray:
     """Independent combinations of the span's vectors under which `within` is the identity."""
     scale = np.sqrt(np.diag(total))
@@ -140,7 +162,7 @@ def _whitening(total: np.ndarray, within: np.ndarray, ridge: float) -> np.ndarra
 
 
 def _nearest_frames(matrices: np.ndarray) -> np.ndarray:
-    if matrices.shape[1] == 1:
+    if matrices.shape[-2] == 1:
         return unit_rows(matrices + 1e-100)  # so that zero has a direction too
     left, _, right = np.linalg.svd(matrices, full_matrices=False)
     return left @ right

@@ -17,13 +17,23 @@ from ppkit.fast.streams import Stream
 from ppkit.pursuit import gradient
 from ppkit.pursuit.box import BoxSpace
 from ppkit.pursuit.chaotic_maps import CHAOTIC_MAPS, shuffled, stream_of
-from ppkit.pursuit.indices import find_index, lda, pairwise, pda_ridge
-from ppkit.pursuit.linear import Centred, unit_rows, working_copy
+from ppkit.pursuit.indices import (
+    WITHOUT_LABELS,
+    find_index,
+    lda,
+    own_objectives,
+    pairwise,
+    pda_ridge,
+)
+from ppkit.pursuit.linear import Centred, holds_terms, in_own_units, unit_rows
+from ppkit.pursuit.referee import refereed
 from ppkit.pursuit.refine import refine
 from ppkit.pursuit.ridge import RidgeSpace
 from ppkit.pursuit.searches import SEARCHES, Search, TimedSwarm, exact
 from ppkit.pursuit.sharing import shared
-from ppkit.swarms import Archive, Generation
+from ppkit.swarms import Generation
+
+_SHORT_STARTS = 5, 150  # and their generations: in a whole table one swarm may stop on a low hill
 
 
 class Outcome(NamedTuple):
@@ -40,20 +50,33 @@ class Run:
         if settings.n_components > X.shape[1]:
             message = f"n_components={settings.n_components} exceeds n_features={X.shape[1]}"
             raise UnsuitableError(message)
-        self.settings, self.data = settings, Centred(working_copy(X))
-        self.classes, self.codes = class_codes(y)
+        self.settings = settings
         self.search: Search = SEARCHES.get(settings.search, settings.search)
-        self._refines = self._will_refine()
         self._inertias = np.broadcast_to(settings.inertia, 2).tolist()  # the first and the last
-
-        index, ridge = find_index(settings.index, y), settings.ridge
+        index = find_index(settings.index, y)
+        self.classes, self.codes = ([], np.zeros(X.shape[0], int)) if y is None else class_codes(y)
+        is_table = settings.space == "ridge" and not holds_terms(X)
+        X, self._scales, self.ridge = in_own_units(X, settings.ridge, is_table)
+        self.data = Centred(X)
+        self._refines = self._will_refine()
         if (settings.space, settings.index) == ("ridge", "pda"):
-            index, ridge = lda, pda_ridge(len(y))
-        space = self._space(ridge)
+            index, self.ridge = lda, pda_ridge(len(y))
+        is_own = callable(settings.index) or settings.objectives is not None
+        whole = y is None or settings.index in WITHOUT_LABELS or (is_own and is_table)
+        self._space = self._make_space(whole)
+        if whole and settings.left_to_us and settings.search == "cpso":
+            settings.n_restarts, settings.n_generations = _SHORT_STARTS
+
+        space = copy(self._space)  # others may share that one
+        directions = 1 if settings.from_archive else min(settings.n_components, space.rank)
+        if settings.objectives:
+            space.objectives = own_objectives(settings.objectives, y)  # type: ignore[method-assign]
+        if isinstance(space, RidgeSpace):
+            space.n_directions, space.has_papers_objectives = directions, not settings.objectives
         self.swarm = TimedSwarm(
             space,
             index,
-            n_directions=1 if settings.from_archive else min(settings.n_components, space.rank),
+            n_directions=directions,
             n_particles=settings.n_particles,
             n_generations=settings.n_generations,
             inertia=self._inertias[0],
@@ -66,18 +89,21 @@ class Run:
             self.swarm.stream = self.swarm.chaos
 
     def __iter__(self) -> Iterator[Generation]:
-        swarm, archive, budget = self.swarm, Archive(), self.settings.n_evaluations
+        swarm, settings, budget = self.swarm, self.settings, self.settings.n_evaluations
         first_inertia, last_inertia = self._inertias
         swarm.evaluations = 0
-        for number, state in enumerate(islice(self.search(swarm), budget or swarm.n_generations)):
-            if number and budget and swarm.evaluations > budget:
-                return
-            if self.settings.from_archive and not state.archive:  # a user's search: keep one for it
-                moments = swarm.space.moments(state.positions)
-                objectives = swarm.space.objectives(state.positions, moments)
-                scores = copy(swarm).score(state.positions, moments)
-                archive = archive.admit(state.positions, objectives, scores)
-                state = state._replace(archive=archive)
+        if callable(settings.search):
+            needs_archive = bool(settings.from_archive or settings.objectives)
+            generations = refereed(self.search, swarm, budget, needs_archive)
+        else:
+            generations = self.search(swarm)
+        for number, state in enumerate(islice(generations, budget or swarm.n_generations)):
+            if budget and swarm.evaluations > budget:
+                if number:
+                    return
+                raise ValueError(
+                    f"{budget} evaluations are too few for {swarm.evaluations} particles"
+                )
             swarm.inertia = first_inertia + (last_inertia - first_inertia) * swarm.progress
             yield state._replace(evaluations=swarm.evaluations)
 
@@ -135,23 +161,26 @@ class Run:
             position = space.turn(position, index)
         directions = space.directions(position)
         if self._refines:
-            directions = unit_rows(refine(self.data, self.codes, directions, self.settings.ridge))
+            directions = unit_rows(refine(self.data, self.codes, directions, self.ridge))
         if isinstance(space, RidgeSpace):
-            return space.complete(directions, count, index)
-        return directions
+            directions = space.complete(directions, count, index)
+        return self.in_columns(directions)
 
-    def _space(self, ridge: float) -> BoxSpace | RidgeSpace:
+    def in_columns(self, directions: np.ndarray) -> np.ndarray:
+        """Directions in the columns' own units."""
+        return unit_rows(directions / self._scales) if len(self._scales) > 1 else directions
+
+    def _make_space(self, whole: bool) -> BoxSpace | RidgeSpace:
         X, least = self.data.X, len(self.classes) - 1
         asked = size = self.settings.search_size
         if asked and asked < least:
             raise ValueError(f"search_size must be at least {least}, the classes less one")
         if self.settings.space == "box":
             return shared(partial(BoxSpace, X, self.codes), X, self.codes)
-        if self.settings.search == "gradient":
+        if self.settings.search == "gradient" and not whole:
             size = asked or least
-        space = shared(
-            partial(RidgeSpace, self.data, self.codes, ridge, size), X, self.codes, ridge, size
-        )
+        problem = self.codes, self.ridge, size, whole
+        space = shared(partial(RidgeSpace, self.data, *problem), X, problem)
         if asked and space.size < 0.95 * asked:
             warnings.warn(f"these data leave a search_size of only {space.size}", stacklevel=4)
         return space
@@ -179,7 +208,7 @@ class Run:
             return None
         del settings["n_components"], settings["from_archive"]  # 1, 2-a and 3-a are one search
         # A shared space lives as long as the shared work, so its id is its own.
-        return id(self.swarm.space), self.swarm.n_directions, settings
+        return id(self._space), self.swarm.n_directions, settings
 
 
 def _chaotic_stream(settings: SimpleNamespace, rng: np.random.Generator) -> Stream:

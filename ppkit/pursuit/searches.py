@@ -12,6 +12,7 @@ from ppkit.pursuit.box import BoxSpace
 from ppkit.pursuit.ridge import RidgeSpace
 from ppkit.swarms import (
     GENERATIONS,
+    Archive,
     Generation,
     OwnBests,
     Particles,
@@ -24,6 +25,7 @@ from ppkit.swarms import (
 
 _SUBSWARMS = 4  # in MCPSO: a master and three slaves
 _C3 = 0.8  # the slaves' pull on the master
+_NEIGHBOURS = 2  # in DMOPSO, on either side
 _CROSSOVER_RATE = 0.9
 _MUTATION_RATE = 0.2
 
@@ -72,6 +74,35 @@ def mcpso(swarm: TimedSwarm) -> Iterator[Generation]:
         velocities *= swarm.inertia
         velocities[master] += _C3 * swarm.random(pull) * pull
         particles = undamped.advance(particles, leaders=own.positions[bests[home]])
+
+
+def dmopso(swarm: TimedSwarm) -> Iterator[Generation]:
+    """MOPSO by decomposition: particle i wants the most t·f₁ − (1 − t)·f₂, for t = i / (n − 1).
+
+    That sum picks its own best, and its leader from the archive (Zapotecas Martínez and Coello
+    Coello, 2011). Two things are ours: it is pulled to the mean of its neighbours' own bests, whose
+    errors partly cancel, and a shrinking random kick keeps the swarm from collapsing.
+    """
+    space, n = swarm.space, swarm.n_particles
+    particles, archive = Particles.at_rest(swarm.start()), Archive()
+    own_best, own_objectives = particles.own_best, np.tile([-np.inf, np.inf], (n, 1))
+    t = np.linspace(1e-9, 1 - 1e-9, n)
+    neighbours = (np.arange(n)[:, None] + np.arange(-_NEIGHBOURS, _NEIGHBOURS + 1)).clip(0, n - 1)
+    while True:
+        positions, velocities, _ = particles
+        objectives, scores = swarm.evaluate(positions)
+        archive = archive.admit(positions, objectives, scores)
+        yield Generation(positions, archive.best(1), float(archive.scores.max()), archive)
+
+        ranges = np.ptp(archive.objectives, axis=0)
+        rates = np.column_stack([t, t - 1]) / np.where(ranges > 0, ranges, 1)
+        better = np.vecdot(objectives, rates) > np.vecdot(own_objectives, rates)
+        own_best[better], own_objectives[better] = positions[better], objectives[better]
+        chosen = (rates @ archive.objectives.T).argmax(axis=1)
+        leaders = np.array([archive.positions[i] for i in chosen.tolist()])
+        shared = space.confine(space.align(own_best[neighbours], positions[:, None]).mean(axis=1))
+        velocities += _step(swarm, positions, swarm.cooled(1, 0.15))
+        particles = swarm.advance(Particles(positions, velocities, shared), leaders)
 
 
 def ga(swarm: TimedSwarm) -> Iterator[Generation]:
@@ -144,6 +175,7 @@ SEARCHES: dict[str, Search] = {
     "cpso": cpso,
     "mopso": mopso,
     "mocpso": mocpso,
+    "dmopso": dmopso,
     "mcpso": mcpso,
     "ga": ga,
     "sa": sa,
@@ -151,6 +183,6 @@ SEARCHES: dict[str, Search] = {
     "gradient": climb,
     "exact": exact,
 }
-SWARMS = ("pso", "cpso", "mopso", "mocpso", "mcpso")  # they have inertia, c₁ and c₂
+SWARMS = ("pso", "cpso", "mopso", "mocpso", "dmopso", "mcpso")  # they have inertia, c₁ and c₂
 CHAOTIC = ("cpso", "mocpso")
-MULTI_OBJECTIVE = ("mopso", "mocpso")
+MULTI_OBJECTIVE = ("mopso", "mocpso", "dmopso")

@@ -13,10 +13,12 @@ from ppkit import chaos, swarms
 from ppkit.base import check_choice
 from ppkit.pursuit import gradient
 from ppkit.pursuit.chaotic_maps import CHAOTIC_MAPS
+from ppkit.pursuit.indices import INDICES
 from ppkit.pursuit.searches import CHAOTIC, MULTI_OBJECTIVE, SEARCHES, SWARMS
 
 _PULLS = {"inertia": swarms.INERTIA, "c1": swarms.C1, "c2": swarms.C2}
 _BUDGET = {"n_particles": swarms.PARTICLES, "n_generations": swarms.GENERATIONS}
+_DMOPSO_INERTIA = 0.3  # its kicks keep it moving
 ZASLAVSKII = {"chaos_v": chaos.V, "chaos_a": chaos.A, "chaos_r": chaos.R}
 _COUNTS = (*_BUDGET, "n_evaluations", "search_size")
 _OF_A_SEARCH = {*_PULLS, *ZASLAVSKII, *_COUNTS, "chaos"}
@@ -36,8 +38,11 @@ def resolve(settings: Settings, watched: bool = False) -> SimpleNamespace:
     defaults = {k: v for k, v in (_PULLS | _BUDGET | ZASLAVSKII).items() if k not in given}
     used = SimpleNamespace(**{**settings, **defaults}, given=given)
 
+    used.left_to_us = used.search == used.n_restarts == "auto" and not (given or watched)
     if used.search == "auto":
         used.search = _default_search(settings, wants_swarm=bool(given) or watched)
+    if used.search == "dmopso" and "inertia" not in given:
+        used.inertia = _DMOPSO_INERTIA
     by_gradient = used.search == "gradient"
     used.polish = not by_gradient and used.polish not in ("auto", False)
     if used.n_restarts == "auto":
@@ -72,7 +77,9 @@ def idle_settings(settings: Settings) -> set[str]:
 
 
 def _default_search(settings: Settings, wants_swarm: bool) -> str:
-    if wants_swarm or callable(settings["index"]) or settings["space"] == "box":
+    if settings["objectives"]:
+        return "dmopso"
+    if wants_swarm or settings["index"] not in INDICES or settings["space"] == "box":
         return "cpso"
     if settings["index"] != "pairwise":
         return "exact"
@@ -84,7 +91,7 @@ def _check(settings: Settings, given: set[str]) -> None:
     for name in ("n_components", "n_restarts", *given.intersection(_COUNTS)):
         if (name, settings[name]) != ("n_restarts", "auto"):
             check_scalar(settings[name], name, Integral, min_val=1)
-    for name in ("ridge", *given.intersection(_PULLS)):
+    for name in given.intersection(_PULLS) | ({"ridge"} if settings["ridge"] != "auto" else set()):
         pair = name == "inertia" and np.shape(settings[name]) == (2,)
         for value in settings[name] if pair else [settings[name]]:
             if not np.isfinite(check_scalar(value, name, Real, min_val=0)):
@@ -99,7 +106,11 @@ def _check(settings: Settings, given: set[str]) -> None:
     if not callable(search):
         check_choice("search", search, ("auto", *SEARCHES))
         if from_archive and search not in MULTI_OBJECTIVE:
-            raise ValueError("from_archive needs search='mopso' or 'mocpso', or your own search")
+            raise ValueError("from_archive needs search='mopso', 'mocpso' or 'dmopso', or your own")
+        if settings["objectives"] and search not in ("auto", *MULTI_OBJECTIVE):
+            raise ValueError("objectives needs search='mopso', 'mocpso' or 'dmopso', or your own")
+    if not (settings["objectives"] is None or callable(settings["objectives"])):
+        raise ValueError("objectives must be a function f(Z, y) → (to maximise, to minimise)")
     if (search, settings["space"]) == ("gradient", "box"):
         raise ValueError("search='gradient' needs space='ridge'")
     if idle := ", ".join(sorted(given & idle_settings(settings))):

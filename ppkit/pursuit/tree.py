@@ -26,6 +26,7 @@ from ppkit.base import (
 )
 from ppkit.fast import one_thread
 from ppkit.pursuit.estimator import ProjectionPursuit
+from ppkit.pursuit.linear import holds_terms, in_own_units
 from ppkit.trees import along_paths, double_centred, grow, squared_gaps
 
 
@@ -87,7 +88,7 @@ class PursuitTree(ClassifierMixin, OnMatrices):
     Parameters
     ----------
     n_groups : the most groups on one map, 3: a plane holds three centres without loss.
-    ridge : ρ of each map, 1.
+    ridge : ρ of each map; "auto", as in `ProjectionPursuit`.
     class_weight : None (the default), "balanced" or {class: weight}, for the regressions.
 
     Attributes
@@ -105,14 +106,14 @@ class PursuitTree(ClassifierMixin, OnMatrices):
 
     n_groups: int = 3
     _: KW_ONLY
-    ridge: float = 1.0
+    ridge: float | str = "auto"
     class_weight: ClassWeight = None
     random_state: Seed = None
 
     def fit(self, X: Matrix, y: Labels) -> Self:
         check_scalar(self.n_groups, "n_groups", Integral, min_val=2)
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=float, ensure_min_samples=2)
-        X = sparse.csr_matrix(X) if sparse.issparse(X) else X
+        X, scales, ridge = in_own_units(X, self.ridge, not holds_terms(X))
         self.classes_, codes = class_codes(y)
         weights = compute_sample_weight(self.class_weight, y)
         self.planes_, self._heads = [], []
@@ -121,9 +122,10 @@ class PursuitTree(ClassifierMixin, OnMatrices):
             for branches in self.tree_:
                 rows = np.flatnonzero(branches[codes] >= 0)
                 part, groups = X[rows], branches[codes[rows]]
-                plane = fit_plane(part, groups, ridge=self.ridge, random_state=self.random_state)
-                self.planes_.append(plane)
+                plane = fit_plane(part, groups, ridge=ridge, random_state=self.random_state)
                 self._heads.append(LogisticRegression().fit(plane(part), groups, weights[rows]))
+                units = np.broadcast_to(scales, X.shape[1])[plane.columns]
+                self.planes_.append(plane._replace(components=plane.components / units))
         return self
 
     def predict_log_proba(self, X: Matrix) -> np.ndarray:
