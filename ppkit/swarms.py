@@ -180,7 +180,7 @@ class Swarm:
 class Generation(NamedTuple):
     positions: np.ndarray
     best: np.ndarray  # the answer so far
-    score: float  # its index
+    score: float = np.nan  # its index
     archive: "Archive | None" = None
     evaluations: int = 0  # so far; only `ProjectionPursuit.begin` fills it in
 

@@ -70,7 +70,8 @@ class Comparison:
 
     def plot_ranks(self, measure: str | None = None, ax: Axes | None = None) -> Axes:
         """A critical-difference diagram of the mean ranks."""
-        return races.plot_ranks(self._blocks(measure or self.measure), ax)
+        measure = measure or self.measure
+        return races.plot_ranks(self._blocks(measure), measure, ax)
 
     def _blocks(self, measure: str) -> pd.DataFrame:
         """What the tests pair: a row for each corpus, or with only one, for each seed."""
@@ -78,10 +79,10 @@ class Comparison:
         return self.runs.groupby([block, "name"])[measure].mean().unstack().dropna()
 
     def __repr__(self) -> str:
-        return self.ranking.round(3).to_string(index=False)
+        return f"By mean {self.measure}:\n{self.ranking.round(3).to_string(index=False)}"
 
     def _repr_html_(self) -> str:
-        return self.ranking.round(3).to_html(index=False)
+        return f"<p>By mean {self.measure}:</p>{self.ranking.round(3).to_html(index=False)}"
 
 
 def compare_searches(

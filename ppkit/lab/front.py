@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ppkit.corpus import Source, load_corpus
-from ppkit.experiments.dataset import one_fold
+from ppkit.experiments.dataset import TableDataset, one_fold
 from ppkit.experiments.libsvm import Libsvm
 from ppkit.experiments.scores import f1_scores
 from ppkit.lab.player import Film, Layer, Player, Plot
@@ -17,13 +17,18 @@ _DOCUMENTS, _MEMBERS = 1600, 30
 
 
 class Front(Player):
-    """`settings` are `ProjectionPursuit`'s. The ridge is small, so that the front can overfit.
+    """Of a corpus or a table (X, y). `settings` are `ProjectionPursuit`'s.
 
+    The ridge is small, so that the front can overfit.
     `front` and `scores` have a row for each member: f₁ and f₂; training and held-out macro-F1.
     """
 
-    def __init__(self, corpus: Source = "comp", **settings: Any):
-        X, y, X_new, self._labels, _ = one_fold(load_corpus(corpus).sample(_DOCUMENTS), folds=4)
+    def __init__(self, corpus: Source | tuple = "comp", **settings: Any):
+        if isinstance(corpus, tuple) and np.ndim(corpus[0]) == 2:
+            data = TableDataset.of_table(*corpus)
+            X, y, X_new, self._labels, _ = data.weighted(data.folds(4, 0)[0])
+        else:
+            X, y, X_new, self._labels, _ = one_fold(load_corpus(corpus).sample(_DOCUMENTS), folds=4)
         usual: dict = {"index": "distance", "search": "dmopso", "ridge": 0.1, "random_state": 0}
         model = ProjectionPursuit(**usual | settings).fit(X, y)
         if model.front_ is None or model.front_components_ is None:

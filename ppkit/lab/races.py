@@ -48,9 +48,9 @@ def plot_bands(curves: pd.DataFrame, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_ranks(blocks: pd.DataFrame, ax: Axes | None = None) -> Axes:
+def plot_ranks(blocks: pd.DataFrame, measure: str, ax: Axes | None = None) -> Axes:
     """Demšar's diagram. A bar joins searches that Nemenyi's test cannot tell apart at 5%."""
-    ranks = blocks.rank(axis=1, ascending=False).mean().sort_values()
+    ranks = blocks.rank(axis=1, ascending=measure == "igd").mean().sort_values()
     n, k = blocks.shape
     critical = stats.studentized_range.ppf(0.95, k, np.inf) * np.sqrt(k * (k + 1) / (12 * n))
     ax = axes(ax, (6.4, 1.4 + 0.3 * k))
@@ -65,7 +65,8 @@ def plot_ranks(blocks: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax.set_yticks(range(k), class_names(ranks.index))
     ax.invert_yaxis()
     ax.set(
-        xlim=(0.8, k + 0.2), xlabel=f"mean rank over {n} {_BLOCKS[blocks.index.name]} (1 is best)"
+        xlim=(0.8, k + 0.2),
+        xlabel=f"mean rank by {_MEASURES[measure]}, over {n} {_BLOCKS[blocks.index.name]}",
     )
     ax.set_title(f"A bar joins those within the critical difference, {critical:.2f}")
     return ax

@@ -11,7 +11,7 @@ from ppkit.pursuit.estimator import ProjectionPursuit
 from ppkit.pursuit.poles import correlations, poles
 from ppkit.pursuit.ridge import RidgeSpace
 
-_FRAMES, _POINTS = 180, 1500
+_FRAMES, _POINTS, _STARTS = 180, 1500, 5
 
 
 def geodesic(start: np.ndarray, end: np.ndarray, steps: int) -> list[np.ndarray]:
@@ -28,12 +28,15 @@ class Tour(Player):
 
     def __init__(self, X: Matrix, y: Labels | None = None, **settings: Any):
         usual: dict = {"index": "holes" if y is None else "pairwise", "random_state": 0}
+        usual["n_generations"] = 150
         run = ProjectionPursuit(**usual | settings).begin(X, y)
         space = run.swarm.space
         if not isinstance(space, RidgeSpace) or space.size < 3:
             raise ValueError("a tour needs the ridge space, and at least three columns")
         run.swarm.n_directions = 2  # even for two classes
-        self.frames = _path([run.swarm.start()[0], *(state.best for state in run)])
+        tries = [list(run) for _ in range(_STARTS)]  # one swarm may stop on a low hill
+        best = max(tries, key=lambda states: states[-1].score)
+        self.frames = _path([run.swarm.start()[0], *(state.best for state in best)])
         self.index = run.swarm.score(self.frames)
 
         clouds = (self.frames @ space.points).mT

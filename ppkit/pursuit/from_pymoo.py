@@ -18,6 +18,10 @@ class from_pymoo:
 
     algorithm: Any
 
+    def __post_init__(self) -> None:
+        if isinstance(self.algorithm, type):
+            self.algorithm = self.algorithm()
+
     def __call__(self, swarm: TimedSwarm) -> Iterator[Generation]:
         from pymoo.core.problem import Problem
         from pymoo.core.termination import NoTermination
@@ -41,4 +45,4 @@ class from_pymoo:
             algorithm.next()
             leaders = positions(algorithm.opt.get("X"))
             best = leaders[0] if single else None
-            yield Generation(leaders, best, -algorithm.opt[0].F[0])  # type: ignore[arg-type]
+            yield Generation(leaders, best)  # type: ignore[arg-type]

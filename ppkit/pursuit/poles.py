@@ -21,8 +21,9 @@ def poles(points: np.ndarray, X: Matrix, words: ArrayLike | None = None, n: int 
     names = np.asarray(getattr(X, "columns", range(X.shape[1])) if words is None else words, str)
     X = X if sparse.issparse(X) else np.asarray(X, float)
     pulls = correlations(np.asarray(points), X)
-    ends = Poles((top_words(names, -r, n), top_words(names, r, n)) for r in pulls)
-    longest = np.argsort(-np.linalg.norm(pulls[:2], axis=0))[:_ARROWS]
+    clear = np.where(np.abs(pulls) > 2 / np.sqrt(len(points)), pulls, 0)  # beyond luck
+    ends = Poles((top_words(names, -r, n), top_words(names, r, n)) for r in clear)
+    longest = top_words(np.arange(len(names)), np.linalg.norm(clear[:2], axis=0), _ARROWS)
     ends.arrows = {} if holds_terms(X) else {str(names[i]): pulls[:, i] for i in longest}
     return ends
 
@@ -34,6 +35,6 @@ def correlations(points: np.ndarray, X: Matrix) -> np.ndarray:
     return data.pull_back(points.T) / np.where(spreads > 1e-12, spreads, np.inf)
 
 
-def top_words(words: np.ndarray, values: np.ndarray, n: int = 10) -> list[str]:
+def top_words(words: np.ndarray, values: np.ndarray, n: int = 10) -> list:
     positive = np.flatnonzero(values > 0)
     return words[positive[np.argsort(-values[positive], kind="stable")[:n]]].tolist()

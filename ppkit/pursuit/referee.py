@@ -72,7 +72,8 @@ class _Referee:
             raise SearchError(f"a Generation's best must be {wanted}, not {np.shape(best)}")
         best = self._inside(np.array(best)[None])
         score = float(copy(self.swarm).score(best)[0])
-        if reported.best is not None and not np.isclose(reported.score, score, rtol=1e-3):
+        claimed = np.array(reported.score, float)
+        if claimed.ndim == 0 and abs(claimed - score) > 1e-3 * abs(score) and not archive.positions:
             self._warn(
                 "the search reports a score that its best does not have; the true one counts"
             )

@@ -48,6 +48,8 @@ class TimedSwarm(Swarm):
 
     def random(self, like: np.ndarray) -> np.ndarray:
         """A number in [0, 1] for each coordinate: chaotic, if the swarm is."""
+        if not isinstance(like, np.ndarray):
+            raise ValueError("give swarm.random an array, and not its shape")
         return self.stream(1, like.size).reshape(like.shape)
 
 

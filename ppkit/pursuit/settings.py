@@ -103,6 +103,8 @@ def _check(settings: Settings, given: set[str]) -> None:
             raise ValueError(f"{name} works with neither space='box' nor from_archive")
     if not callable(settings["chaos"]):
         check_choice("chaos", settings["chaos"], (None, "zaslavskii", *CHAOTIC_MAPS))
+    if type(search).__module__.startswith("pymoo"):
+        raise ValueError("give a pymoo algorithm as search=lab.from_pymoo(algorithm)")
     if not callable(search):
         check_choice("search", search, ("auto", *SEARCHES))
         if from_archive and search not in MULTI_OBJECTIVE:
