@@ -16,6 +16,8 @@ SECTIONS = {
     "kernels": targets.kernels,
     "text": targets.text,
     "classifier": classifier.classifier,
+    "few": classifier.few,
+    "criteria": targets.criteria,
     "encoder": classifier.encoder,
     "views": classifier.views,
     "trees": classifier.trees,

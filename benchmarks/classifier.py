@@ -102,6 +102,17 @@ def classifier():
             yield "mean of the seven", *(f"{v:.3f}" for v in np.mean(scores, axis=0)), *[""] * 5
 
 
+def few():
+    """Long texts, with only 600 to train on."""
+    yield "Corpus", "ppkit", "The peer"
+    for name in LONG:
+        corpus = ppkit.load_corpus(name).sample(2000)
+        (parts,) = Dataset.of(corpus).splits(1, 600, 0)
+        known, new = corpus.take(parts.train), corpus.take(parts.test)
+        models = (m.fit(known.texts, known.labels) for m in (ppkit.TextClassifier(), peers.union()))
+        yield name, *(f"{_macro(new, model.predict(new.texts)):.3f}" for model in models)
+
+
 def encoder():
     yield (
         "Corpus",
@@ -135,16 +146,19 @@ def views():
     """Also stored, for notebook 13."""
     single, rows = ["terms", "words", "characters"], []
     settings = {view: {"views": [view]} for view in single}
-    settings |= {"uniform": {"views": single, "weights": "uniform"}, "learnt": {"views": single}}
-    yield "Corpus", *settings, *(f"θ {view}" for view in single)
-    for name in (*SHORT, "comp-full"):
+    settings |= {"uniform": {"weights": "uniform"}, "learnt": {}}
+    yield "Corpus", *settings, *(f"θ {view}" for view in [*single, "opening"])
+    for name in SHORT + LONG:
         (known, new), row = split(name), {"corpus": name}
         X, X_new = read(known.texts)[0], read(new.texts)[0]
         for title, chosen in settings.items():
             model = ppkit.TextClassifier(**chosen).fit(X, known.labels)
             row[title] = _macro(new, model.predict(X_new))
-        rows.append(row | {f"θ {view}": theta for view, theta in model.view_weights_.items()})
+        learnt = {f"θ {view}": model.learnt_weights_.get(view, 0) for view in [*single, "opening"]}
+        rows.append(row | learnt)
         yield name, *(f"{value:.3f}" for value in list(rows[-1].values())[1:])
+    means = pd.DataFrame(rows)[list(settings)].mean()
+    yield "mean", *(f"{mean:.4f}" for mean in means), *[""] * 4
     (folder := Path(__file__).parents[1] / "data/results/views").mkdir(exist_ok=True)
     pd.DataFrame(rows).round(3).to_csv(folder / "views.csv", index=False)
     (folder / "run.json").write_text(json.dumps({"command": "python -m benchmarks views"}) + "\n")

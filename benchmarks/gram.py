@@ -1,4 +1,4 @@
-"""Ten iterations of MKLpy's GRAM on a saved problem. Runs in an environment of its own."""
+"""One of MKLpy's algorithms on a saved problem. Runs in an environment of its own."""
 
 import json
 import sys
@@ -6,7 +6,7 @@ import time
 
 import numpy as np
 import torch
-from MKLpy.algorithms import GRAM
+from MKLpy.algorithms import CKA, GRAM, EasyMKL
 
 problem = np.load(sys.argv[1])
 squares, C = problem["squares"], float(problem["C"])
@@ -15,7 +15,8 @@ kernels = [
     for sigma in problem["sigmas"]
 ]
 start = time.perf_counter()
-model = GRAM(max_iter=10).fit(kernels, torch.tensor(problem["signs"]))
+algorithm = {"GRAM": lambda: GRAM(max_iter=10), "EasyMKL": EasyMKL, "CKA": CKA}[sys.argv[2]]
+model = algorithm().fit(kernels, torch.tensor(problem["signs"]))
 print(
     json.dumps({"seconds": time.perf_counter() - start, "theta": model.solution.weights.tolist()})
 )

@@ -123,7 +123,7 @@ def pymoo(X, y):
     return minimize(Pursuit(X.shape[1], 2, xl=0.0, xu=1.0), search, ("n_gen", 500), seed=0)
 
 
-def gram(squares, signs, sigmas, C):
+def gram(squares, signs, sigmas, C, algorithm="GRAM"):
     """MKLpy is GPL and needs torch, so it runs in the Python that GRAM_PYTHON names."""
     if not (python := os.environ.get("GRAM_PYTHON")):
         return None
@@ -131,5 +131,6 @@ def gram(squares, signs, sigmas, C):
         np.savez(
             problem := Path(folder, "problem.npz"), squares=squares, signs=signs, sigmas=sigmas, C=C
         )
-        output = subprocess.check_output([python, Path(__file__).with_name("gram.py"), problem])
+        script = Path(__file__).with_name("gram.py")
+        output = subprocess.check_output([python, script, problem, algorithm])
     return json.loads(output.splitlines()[-1])

@@ -77,6 +77,24 @@ def kernels():
     yield "two classes, 14,000 posts, defaults", fit(X, y < "rec.sport.hockey", 1), "", "", ""
 
 
+def criteria():
+    X, y, *_ = fold("thucnews", 1405, "tfidf", THUCNEWS_CLASSES)
+    signs = np.where(y == THUCNEWS_CLASSES[0], 1.0, -1.0)
+    nearest = {"learn": "GRAM", "margin": "EasyMKL", "leave-one-out": "GRAM", "alignment": "CKA"}
+    squares = euclidean_distances(X, squared=True)
+    theirs = {name: peers.gram(squares, signs, SIGMAS, 10, name) for name in set(nearest.values())}
+    yield "`weights`", "ppkit", "MKLpy's nearest", "Its time", "Speed-up"
+    for weights, name in nearest.items():
+        model = ppkit.GMKLClassifier(C=10, weights=weights)
+        own = call(
+            lambda m=model: m.fit(X, signs),
+            warm_up=lambda m=model: m.fit(X[::9], signs[::9]),
+            repeats=3,
+        )
+        seconds = theirs[name]["seconds"] if theirs[name] else np.nan
+        yield f"`{weights}`", own, name, f"{seconds:.3g} s", f"{seconds / own.seconds:.3g}×"
+
+
 def text():
     yield "Corpus", "`TextVectorizer`", "`TfidfVectorizer`", "Speed-up"
     for name in ("comp-full", "webkb", "newsgroups", "thucnews"):

@@ -159,7 +159,7 @@ def _kernels(corpus: Corpus, options: Namespace, runner: Runner) -> Report:
     methods = kernels.STUDY_METHODS + (kernels.FIELD_METHODS if corpus.fields else ())
     scores, table, svms = kernels.run_kernels(data, splits, runner, methods)
     first = dict(list(svms[svms["fold"] == 0].groupby("method")))
-    flat = svms.drop(columns=["weights", "bounds"]).assign(
+    flat = svms.drop(columns=["weights", "shares", "block_shares", "bounds"]).assign(
         left=svms["left"].str.join(" + "),
         right=svms["right"].str.join(" + "),
         steps=svms["bounds"].map(len) - 1,
@@ -176,12 +176,15 @@ def _kernels(corpus: Corpus, options: Namespace, runner: Runner) -> Report:
         f"As published. {published.KERNEL_TABLE_NOTE}",
         published.KERNEL_TABLE,
     ]
+    kinds = ("weights", "θ "), ("shares", "share of ")
     files = {
         "kernel_table.csv": table,
         "kernel_table.tex": table,
         "scores.csv": scores,
         "scores.tex": ranking,
-        "svms.csv": flat.join(pd.DataFrame(list(svms["weights"])).add_prefix("θ ")),
+        "svms.csv": flat.join(
+            [pd.DataFrame(list(svms[kind])).add_prefix(mark) for kind, mark in kinds]
+        ),
         "weights.png": lab.plot_weights(first["paper"]).figure,
         "descent.png": lab.plot_descent(first["paper"]).figure,
         "tree.png": lab.plot_tree(first["paper"]).figure,

@@ -16,6 +16,7 @@ Both duals have the form "maximise 2tᵀu − uᵀKu", so one solver serves them
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -102,7 +103,26 @@ class Mixture:
 # The bound
 
 
-class Step:
+class Criterion:
+    """What the descent minimises, at one θ. mkl/criteria.py has two more than the paper's two."""
+
+    theta: np.ndarray
+    value: Any  # positive
+    gradient: Any  # of its logarithm
+    sizes: Any  # how strongly each kernel acts; kernels differ a thousandfold in that
+    solved: Any = True
+
+    def moved_to(self, theta: np.ndarray) -> Self:
+        raise NotImplementedError
+
+    @property
+    def gap(self) -> float:
+        """The steepest fall toward one kernel, for each unit of size; 0 at a minimum."""
+        falls = self.theta @ self.gradient - self.gradient
+        return float(np.max(falls / np.maximum(self.sizes, 1)))
+
+
+class Step(Criterion):
     """The bound at one θ, for classes with the signs ±1. Its duals start from those `before`."""
 
     margin: Solution
@@ -120,13 +140,15 @@ class Step:
         self.margin = widest_margin(mixture.matrix(theta), signs, before.margin if before else None)
         self.ball = mixture.ball(theta, before.ball if before else None)
 
-    def moved_to(self, theta: np.ndarray) -> "Step":
-        return Step(self.mixture, self.signs, theta, self)
+    def moved_to(self, theta: np.ndarray) -> Self:
+        return type(self)(self.mixture, self.signs, theta, self)
 
     @property
     def bound(self) -> float:
         """T = R² / γ² = R²‖w‖² (eq. 1)."""
         return self.ball.value * self.margin.value
+
+    value = bound
 
     @property
     def solved(self) -> bool:
@@ -151,34 +173,41 @@ class Step:
 
     @property
     def sizes(self) -> np.ndarray:
-        """How strongly each kernel acts on the two duals. Kernels differ a thousandfold in it."""
         of_ball, of_margin = self.slopes
         return of_ball - of_margin
 
+
+class MarginAlone(Step):
+    """The rival that the paper rejects (eq. 5): the widest margin, whatever the ball's size."""
+
     @property
-    def gap(self) -> float:
-        """The steepest fall of ln T toward one kernel, for each unit of size; 0 at a minimum."""
-        falls = self.theta @ self.gradient - self.gradient
-        return float(np.max(falls / np.maximum(self.sizes, 1)))
+    def value(self) -> float:
+        return self.margin.value
+
+    @property
+    def gradient(self) -> np.ndarray:
+        return self.slopes[1]
 
 
 # The descent
 
+AnyStep = TypeVar("AnyStep", bound=Criterion)
 
-def project_on_simplex(step: Step, metric: np.ndarray, tol: float = TOLERANCE) -> np.ndarray:
+
+def project_on_simplex(step: Criterion, metric: np.ndarray, tol: float = TOLERANCE) -> np.ndarray:
     """The weights, θ ≥ 0 with Σθₘ = 1, that lie nearest to θ − metric⁻¹ · gradient."""
     target = metric @ step.theta - step.gradient
     return maximise(metric, target, np.ones(len(target)), step.theta, tol / 1000).u
 
 
-def size_metric(step: Step) -> np.ndarray:
+def size_metric(step: Criterion) -> np.ndarray:
     """A measure of steps in θ under which all the kernels have about the same size."""
     sizes = step.sizes + (step.sizes @ step.theta / 10 + 1e-12)
     return np.diag(sizes**2) * np.ptp(step.gradient / sizes)
 
 
-def line_search(step: Step, goal: np.ndarray) -> Step | None:
-    """A step toward the goal that lowers ln T enough (Armijo's rule); None if there is none."""
+def line_search(step: AnyStep, goal: np.ndarray) -> AnyStep | None:
+    """A step toward the goal that gains enough (Armijo's rule); None if there is none."""
     fall, length = step.gradient @ (goal - step.theta), 1.0
     if fall >= 0:
         return None
@@ -186,7 +215,7 @@ def line_search(step: Step, goal: np.ndarray) -> Step | None:
         trial = step.moved_to((1 - length) * step.theta + length * goal)
         if not trial.solved:
             return None
-        change = np.log(trial.bound / step.bound)
+        change = np.log(trial.value / step.value)
         if change <= _ARMIJO * length * fall:
             return trial
         lowest_of_parabola = -fall * length / (2 * (change - fall * length))
@@ -195,8 +224,8 @@ def line_search(step: Step, goal: np.ndarray) -> Step | None:
 
 
 def descend(
-    step: Step, tol: float = TOLERANCE, metric: Callable[[Step], np.ndarray] = size_metric
-) -> Iterator[Step]:
+    step: AnyStep, tol: float = TOLERANCE, metric: Callable[[Criterion], np.ndarray] = size_metric
+) -> Iterator[AnyStep]:
     """Projected gradient descent, θ ← θ + length · D. It yields each step, the given one first."""
     while True:
         yield step

@@ -71,7 +71,7 @@ def test_it_matches_the_peer_is_calibrated_and_scores_chance_on_shuffled_labels(
     assert model.predict_proba(new.texts).max(axis=1).mean() < 0.3
 
 
-def test_the_bound_gives_the_weight_to_the_view_that_tells(rng):
+def test_learning_gives_the_weight_to_the_view_that_tells(rng):
     words = np.array([a + b + c for a in "bdfgk" for b in "aeiou" for c in "lmnpr"])
     orders = [" ".join(rng.permutation(words)[:4]) for _ in range(200)]
     texts = [f"{('dog bites man', 'man bites dog')[i % 2]} {t}" for i, t in enumerate(orders)]

@@ -97,7 +97,7 @@ def test_the_claims_study(monkeypatch):
     monkeypatch.setattr("ppkit.experiments.claims._RACES", 3)
     reproduce("--study", "claims", "--generations", "20", "--repeats", "1")
     claims = pd.read_csv("results/claims/claims.csv").dropna()
-    assert set(claims["claim"]) == {1, 2, 3, 4, 5, 6}
+    assert set(claims["claim"]) == {1, 2, 3, 4, 5, 6, 8}
     assert (claims["low"] <= claims["effect"]).all() and (claims["effect"] <= claims["high"]).all()
 
 

@@ -86,7 +86,10 @@ def test_kernel_and_confusion_plots_draw_their_data():
     X, y = make_blobs(60, centers=3, random_state=0)
     model = ppkit.GMKLClassifier(multiclass="tree").fit(X, y.astype(str))
     svms = describe_svms(model, y.astype(str))
-    assert np.array_equal(lab.plot_weights(svms).images[0].get_array(), model.weights_)
+    assert np.array_equal(
+        lab.plot_weights(svms, of="weights").images[0].get_array().T, model.weights_
+    )
+    assert np.array_equal(lab.plot_weights(svms).images[0].get_array().T, model.shares_)
     assert np.array_equal(lab.plot_descent(svms).lines[1].get_ydata(), model.history_[1])
     texts = sorted(text.get_text() for text in lab.plot_tree(svms).texts)
     assert texts == ["0", "1", "2", "SVM 1\nn = 60", "SVM 2\nn = 40"]

@@ -64,7 +64,9 @@ for inertia in (0.1, 1.1):
     "08": """
 assert table["R"].idxmax() == "σ = 0.1 alone" and table["T"][:3].idxmin() == "σ = 0.5 alone"
 assert model.bound_[0] < table["T"].min() and np.isclose(r2 * w2, model.bound_[0], rtol=2e-3)
-assert 0.75 < uniform.score(X_new, y_new) < learnt.score(X_new, y_new) < 0.9""",
+assert 0.75 < uniform.score(X_new, y_new) < learnt.score(X_new, y_new) < 0.9
+falls = {name: curve[4, 1] - curve[-1, 1] for name, curve in scaling.curves.items()}
+assert falls["bound"] < 0.03 and min(falls["margin"], falls["uniform"]) > 0.2""",
     "09": """
 paper, equal, rest_f1, linear = (row["macro_f1"] for row in scores.values())
 assert 0.75 < paper < rest_f1 - 0.02 < linear

@@ -1,7 +1,6 @@
-"""GMKL over views of a text: the method `gmkl-views`."""
+"""Kernel learning over views of a text: the method `gmkl-views`."""
 
 import os
-import warnings
 from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Self
@@ -11,7 +10,6 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
 from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.class_weight import compute_class_weight
@@ -23,15 +21,19 @@ from ppkit.app.views import MEANING, ViewVectorizer
 from ppkit.base import ClassWeight, Labels, Seed, check_choice, class_codes, seed_of, settings_of
 from ppkit.fast import batches, one_thread
 from ppkit.fast.linear_svms import linear_svms
-from ppkit.mkl.estimator import GMKLClassifier
+from ppkit.gmkl import TOLERANCE
+from ppkit.mkl.criteria import LeaveOneOut
+from ppkit.mkl.kernels import Linear
 from ppkit.mkl.tree import one_against_rest, uneven_margins
+from ppkit.mkl.weights import descent_from, sample_of, shrunk
 from ppkit.pursuit.refine import term_freedom
 from ppkit.text.documents import Documents
 from ppkit.text.fields import Blocks, side_by_side
 from ppkit.text.inputs import OnTexts, Texts, read
 
-_SAMPLE, _LARGEST = 500, 8  # θ is learnt on so many documents, of so many classes
-_PULL = 1 / 3  # of θ toward uniform, since it comes from a sample
+_SAMPLE, _STEPS = 1000, 8  # θ is learnt on so many documents, in so many steps
+_SAMPLE_C = 10  # sets the least ridge
+_PULL = 0.3  # of θ toward uniform, since it comes from a sample
 _ROUGH, _FINE = 0.1, 0.04  # the solver's tolerance for held-out folds, and for the final fit
 _BATCH = 10_000  # documents scored at a time
 
@@ -40,7 +42,7 @@ _BATCH = 10_000  # documents scored at a time
 class TextClassifier(ClassifierMixin, OnTexts):
     """Texts or fields → labels, by SVMs on Σ θᵥKᵥ with a linear kernel for each view of the text.
 
-    θ minimises the radius–margin bound. The cost grows linearly with the documents.
+    θ minimises the leave-one-out error. The cost grows linearly with the documents.
 
     Parameters
     ----------
@@ -53,7 +55,7 @@ class TextClassifier(ClassifierMixin, OnTexts):
 
     Attributes
     ----------
-    view_weights_ : θ, as {view: weight}.
+    view_weights_ : θ, as {view: weight}. `learnt_weights_` has it before its shrinking.
     coef_, intercept_ : the SVMs; `coef_` is {view: (pieces, SVMs)}.
 
     Examples
@@ -96,7 +98,9 @@ class TextClassifier(ClassifierMixin, OnTexts):
             raise ValueError("there is no view: give views, or an encoder")
         rng = np.random.default_rng(seed_of(self.random_state))
         with one_thread():
-            self.view_weights_ = self._learn_weights(blocks, codes, rng)
+            theta = self._learn_weights(blocks, codes, rng)
+            self.learnt_weights_ = dict(zip(blocks, theta.tolist(), strict=True))
+            self.view_weights_ = dict(zip(blocks, shrunk(theta, _PULL).tolist(), strict=True))
             self._train(blocks, codes, weights, calibration.held_out(documents, codes, rng))
         return self
 
@@ -162,16 +166,18 @@ class TextClassifier(ClassifierMixin, OnTexts):
 
     def _learn_weights(
         self, blocks: Blocks, codes: np.ndarray, rng: np.random.Generator
-    ) -> dict[str, float]:
-        theta = uniform = np.full(len(blocks), 1 / len(blocks))
-        largest = np.argsort(-np.bincount(codes), kind="stable")[:_LARGEST]
-        rows = rng.permutation(np.flatnonzero(np.isin(codes, largest)))[:_SAMPLE]
-        if self.weights == "learn" and len(set(codes[rows])) > 1:
-            gmkl = GMKLClassifier(sigmas=(), linear=True, C=self.C, tol=0.002, max_iter=20)
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                gmkl.fit({name: block[rows] for name, block in blocks.items()}, codes[rows])
-            theta = (1 - _PULL) * gmkl.weights_.mean(axis=0) + _PULL * uniform
-        return dict(zip(blocks, theta.tolist(), strict=True))
+    ) -> np.ndarray:
+        theta, rows = np.full(len(blocks), 1 / len(blocks)), rng.permutation(len(codes))[:_SAMPLE]
+        if self.weights == "uniform" or len(blocks) == 1 or len(set(codes[rows])) == 1:
+            return theta
+        kernels = [Linear().on(block[rows]) for block in blocks.values()]
+        # The ridge is one more kernel, so that no view is chosen merely because it acts as one.
+        ridge = Linear().on(sparse.identity(len(rows), np.float32, "csr"))
+        start = LeaveOneOut(
+            sample_of([*kernels, ridge], codes[rows], _SAMPLE_C), np.r_[theta, 1] / 2
+        )
+        learnt = descent_from(start, TOLERANCE, _STEPS)[1].theta[:-1]
+        return learnt / learnt.sum() if learnt.any() else theta
 
     def _train(
         self, blocks: Blocks, codes: np.ndarray, weights: np.ndarray, folds: list[np.ndarray]

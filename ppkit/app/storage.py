@@ -48,6 +48,7 @@ def save(model: BaseEstimator, settings: dict, path: str | os.PathLike) -> None:
         "sources": model.sources_,
         "views": {name: [kinds[view.pieces], view.field] for name, view in views.items()},
         "view_weights": model.view_weights_,
+        "learnt_weights": model.learnt_weights_,
         "sharpness": model.sharpness_,
         "terms": {},
     }
@@ -116,6 +117,7 @@ def _fill(model: BaseEstimator, record: dict, archive: zipfile.ZipFile) -> np.nd
         model.sources_ = record["sources"]
         model.offsets_, model.prior_ = array("offsets"), array("prior")
     model.view_weights_, model.sharpness_ = record["view_weights"], float(record["sharpness"])
+    model.learnt_weights_ = record.get("learnt_weights")
     model.intercept_, model.coef_ = array("intercept"), {}
     model.vectorizer_ = views = ViewVectorizer(model.views)
     views.views_ = {

@@ -11,6 +11,7 @@ from ppkit.experiments.dataset import Dataset
 from ppkit.experiments.kernels import run_kernels
 from ppkit.experiments.races import run_races
 from ppkit.experiments.runner import Runner
+from ppkit.experiments.scaling import score_scaling
 from ppkit.experiments.scores import interval
 from ppkit.experiments.table1 import ALL_MODELS, SPACES, pursuit_of, run_swarms
 from ppkit.pursuit.estimator import ProjectionPursuit
@@ -23,6 +24,7 @@ CLAIMS = {
     5: "MCPSO beats PSO, which beats GA, which beats SA",
     6: "Learnt kernel weights beat uniform ones",
     7: "Keeping the headers raises the vocabulary and the score",
+    8: "A large kernel, or a poor start, misleads the margin alone and not the bound",
 }
 WIDE = 200  # dimensions, in which no search reaches the optimum, so that they can differ
 _RACES = 20  # seeds in that space, for each repeat
@@ -51,6 +53,12 @@ _OF_DIMENSIONS = [
     *[(3, f"{s}_2-a", f"{s}_{k}") for s in ("MOPSO", "MOCPSO") for k in ("1", "2", "3", "3-a")],
     (3, "PSO_1", "PSO_2"),
     (3, "PSO_1", "PSO_3"),
+]
+_OF_SCALING = [
+    ("bound, noise × 100", "margin, noise × 100"),
+    ("bound, noise × 100", "uniform, noise × 100"),
+    *[(f"{c}, noise × 1", f"{c}, noise × 100") for c in ("margin", "bound", "uniform")],
+    *[(f"{c} from text", f"{c} from noise") for c in ("margin", "bound")],
 ]
 _KERNEL_METHODS = ("paper", "uniform", "paper-tuned", "uniform-tuned")
 
@@ -82,6 +90,8 @@ def pairs() -> Iterator[Pair]:
         yield Pair(6, "none", (f"paper{tuned}", "kernels"), (f"uniform{tuned}", "kernels"))
     for measure in ("macro_f1", "terms"):
         yield Pair(7, "none", ("linear-svm+headers", "ppkit"), linear, measure)
+    for first, second in _OF_SCALING:
+        yield Pair(8, "none", (first, "scaling"), (second, "scaling"))
 
 
 def run_claims(
@@ -107,6 +117,7 @@ def run_claims(
         .rename(columns={"name": "model", "seed": "fold"})
         .assign(variant="wide"),
     ]
+    parts += map(pd.DataFrame, runner.run(score_scaling, data, [(split,) for split in splits]))
     if with_headers:
         rows = run_swarms(Dataset.of(with_headers), splits, runner, ["MOCPSO_2-a"], generations)
         parts.append(rows.assign(model=rows["model"] + "+headers"))

@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.model_selection import GridSearchCV, ShuffleSplit
 from sklearn.pipeline import Pipeline, make_pipeline
 
+from ppkit.base import Labels
 from ppkit.experiments.dataset import Dataset, Split
 from ppkit.experiments.pipelines import field_classifier, linear_svm, on_terms
 from ppkit.experiments.runner import Runner
@@ -70,14 +71,29 @@ def score_method(data: Dataset, split: Split, method: str) -> dict:
     model, fold = kernel_methods(split.seed)[method], data.texts(split)
     answers, scores = trial(model, fold)
     names = {"method": method, "fold": split.number}
-    classes = per_class(fold.y_new, answers["label"], np.unique(data.labels))
-    classes.insert(1, "training", [np.sum(fold.y == c) for c in classes["class"]])
+    classes = (
+        kernel_table(model[-1], fold.y, fold.y_new, answers["label"]) if method == "paper" else None
+    )
     svms = describe_svms(model[-1], fold.y).to_dict("records") if method in _DESCRIBED else []
     return {
         "scores": names | scores,
-        "classes": classes.to_dict("records"),
+        "classes": [] if classes is None else classes.to_dict("records"),
         "svms": [names | svm for svm in svms],
     }
+
+
+def kernel_table(
+    model: GMKLClassifier, y: Labels, y_new: Labels, predicted: Labels
+) -> pd.DataFrame:
+    """Paper 2's table. A class's seconds are those of the SVM that parts it from all the others."""
+    table = per_class(y_new, predicted, model.classes_)
+    alone = [
+        (model.sides_ == side) & ((model.sides_ == side).sum(axis=1, keepdims=True) == 1)
+        for side in (1, -1)
+    ]
+    table.insert(1, "training", [np.sum(np.asarray(y) == name) for name in model.classes_])
+    table.insert(2, "seconds", model.seconds_ @ np.logical_or(*alone))
+    return table
 
 
 def describe_svms(model: GMKLClassifier, labels: np.ndarray) -> pd.DataFrame:
@@ -91,6 +107,10 @@ def describe_svms(model: GMKLClassifier, labels: np.ndarray) -> pd.DataFrame:
             "seconds": float(model.seconds_[i]),
             "converged": bool(model.converged_[i]),
             "bounds": model.history_[i].tolist(),
+            "shares": dict(zip(model.kernel_names_, model.shares_[i].tolist(), strict=True)),
+            "block_shares": {
+                name: float(shares[i]) for name, shares in model.block_shares_.items()
+            },
             "weights": dict(zip(model.kernel_names_, model.weights_[i].tolist(), strict=True)),
         }
         for i, sides in enumerate(model.sides_)
@@ -103,9 +123,12 @@ def run_kernels(
     data.count_for(*map(kernel_methods(0).get, methods))
     tasks = [(split, method) for method in methods for split in splits]
     results = runner.run(score_method, data, tasks)
-    classes = [row for r in results if r["scores"]["method"] == "paper" for row in r["classes"]]
+    classes = [row for r in results for row in r["classes"]]
+    means = pd.DataFrame(classes).groupby("class", as_index=False).mean()
+    counts = ["training", "held_out"]
+    means[counts] = means[counts].round().astype(int)
     return KernelStudy(
         pd.DataFrame([result["scores"] for result in results]),
-        pd.DataFrame(classes).groupby("class", as_index=False).mean(),
+        means,
         pd.DataFrame([svm for result in results for svm in result["svms"]]),
     )

@@ -24,6 +24,11 @@ def linear_svm(seed: int) -> Pipeline:
 
 
 def field_classifier(weights: str = "learn") -> Pipeline:
-    """Documents in fields → labels, by GMKL with a linear kernel for each field: `gmkl-fields`."""
-    gmkl = GMKLClassifier(sigmas=(), linear=True, C=5, weights=weights, class_weight="balanced")
+    """Documents in fields → labels, by GMKL with a linear kernel for each field: `gmkl-fields`.
+
+    The bound may give the text no weight, so θ is moved at least halfway back to equal weights.
+    """
+    gmkl = GMKLClassifier(
+        sigmas=(), linear=True, C=5, weights=weights, shrink="auto", class_weight="balanced"
+    )
     return make_pipeline(FieldVectorizer(TextVectorizer(min_df="auto")), gmkl)

@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from ppkit.base import check_choice
 from ppkit.lab.plots import plot_shares
 from ppkit.lab.style import (
     BESIDE,
@@ -23,15 +24,21 @@ def _drawn_names(svms: pd.DataFrame) -> dict[str, str]:
     return dict(zip(classes, class_names(classes), strict=True))
 
 
-def plot_weights(svms: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    weights, names = pd.DataFrame(list(svms["weights"])), _drawn_names(svms)
+def plot_weights(svms: pd.DataFrame, ax: Axes | None = None, of: str = "shares") -> Axes:
+    """Each kernel's share of the decision, under each block's total; or with of="weights", θ."""
+    check_choice("of", of, ("shares", "weights"))
+    values, totals = pd.DataFrame(list(svms[of])), pd.DataFrame(list(svms["block_shares"]))
+    if of == "shares" and 1 < totals.shape[1] < values.shape[1]:
+        values = pd.concat([totals.add_suffix(", in all"), values], axis=1)
     against_rest = (svms["right"].map(len) == 1).all() and svms["documents"].nunique() == 1
-    rows = svms["right"].str[0].map(names) if against_rest else svms["svm"].astype(str)
-    kernels = [literal(name) if can_draw(name) else "?" for name in weights]
-    ax = axes(ax, (6.4, 1.8 + 0.3 * len(rows)))
-    plot_shares(weights.to_numpy(), list(rows), kernels, ax)
-    side = "class against the rest" if against_rest else "SVM of the tree"
-    ax.set(xlabel="kernel", ylabel=side, title="Learnt weights θ")
+    columns = (
+        svms["right"].str[0].map(_drawn_names(svms)) if against_rest else svms["svm"].astype(str)
+    )
+    kernels = [literal(str(name)) if can_draw(str(name)) else "?" for name in values]
+    ax = axes(ax, (min(3.5 + 0.5 * len(columns), 14), 1.7 + 0.2 * len(kernels)))
+    plot_shares(values.to_numpy().T, kernels, list(columns), ax)
+    title = "Share of the decision" if of == "shares" else "Learnt weights θ"
+    ax.set(xlabel="class against the rest" if against_rest else "SVM of the tree", title=title)
     return ax
 
 

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_array, check_X_y, validate_data
 from ppkit.base import Labels, Matrix
 
 Input: TypeAlias = sparse.csr_matrix | np.ndarray | Mapping[str, Matrix]
-Columns: TypeAlias = slice | Sequence[int]
+Columns: TypeAlias = slice | Sequence[int] | Sequence[str] | str
 
 _FORM = {"accept_sparse": "csr", "dtype": float}
 
@@ -30,13 +30,17 @@ def read_blocks(
         if names is None:
             y = [check_X_y(block, y, **_FORM)[1] for block in X.values()][0]
         blocks = {name: _tidy(check_array(block, **_FORM)) for name, block in X.items()}
+        if names is None and not model.precomputed and all(map(_is_a_kernel, blocks.values())):
+            raise ValueError(
+                "these blocks are square and symmetric; for kernels, set precomputed=True"
+            )
         return blocks, blocks, y
     if names is None:
         X, y = validate_data(model, X, y, ensure_min_samples=2, **_FORM)
     else:
         X = validate_data(model, X, reset=False, **_FORM)
     X = _tidy(X)
-    blocks = {"": X} if model.blocks is None else _sliced(X, model.blocks)
+    blocks = {"": X} if model.blocks is None else _sliced(X, model)
     if names and list(blocks) != names:
         raise ValueError(f"X must be a dict of the blocks {names}")
     return X, blocks, y
@@ -60,6 +64,10 @@ def _in_blocks(X: Input) -> bool:
     return isinstance(X, Mapping) and not sparse.issparse(X)  # the DOK format is a dict too
 
 
+def _is_a_kernel(X: Matrix) -> bool:
+    return not sparse.issparse(X) and len(X) == X.shape[1] and np.allclose(X, X.T)
+
+
 def _tidy(X: sparse.csr_matrix) -> Matrix:
     if sparse.issparse(X):
         X = sparse.csr_matrix(X, copy=True)
@@ -67,12 +75,19 @@ def _tidy(X: sparse.csr_matrix) -> Matrix:
     return X
 
 
-def _sliced(X: Matrix, columns: Mapping | Sequence) -> dict[str, Matrix]:
-    if not isinstance(columns, Mapping):
-        columns = {f"block {i}": part for i, part in enumerate(columns)}
-    every = np.arange(X.shape[1])
-    with suppress(IndexError):
-        parts = [every[c if isinstance(c, slice) else np.atleast_1d(c)] for c in columns.values()]
-        if parts and all(map(len, parts)):
-            return {name: X[:, part] for name, part in zip(columns, parts, strict=True)}
-    raise ValueError(f"each of blocks must number some of the {len(every)} columns")
+def _sliced(X: Matrix, model: BaseEstimator) -> dict[str, Matrix]:
+    blocks, every = model.blocks, np.arange(X.shape[1])
+    if not isinstance(blocks, Mapping):
+        blocks = {c if isinstance(c, str) else f"block {i}": c for i, c in enumerate(blocks)}
+    numbers = {name: i for i, name in enumerate(getattr(model, "feature_names_in_", ()))}
+
+    def places(columns: Columns) -> np.ndarray:
+        if isinstance(columns, slice):
+            return every[columns]
+        return every[[numbers[c] if isinstance(c, str) else c for c in np.atleast_1d(columns)]]
+
+    with suppress(LookupError):
+        parts = {name: places(columns) for name, columns in blocks.items()}
+        if parts and all(map(len, parts.values())):
+            return {name: X[:, part] for name, part in parts.items()}
+    raise ValueError(f"each of blocks must name or number some of the {len(every)} columns")

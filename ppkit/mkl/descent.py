@@ -5,15 +5,15 @@ from itertools import islice
 
 import numpy as np
 
-from ppkit.gmkl import Step, descend, size_metric
+from ppkit.gmkl import AnyStep, Criterion, descend, size_metric
 
 
-def hurried_descent(step: Step, tol: float, hint: np.ndarray | None = None) -> Iterator[Step]:
+def hurried_descent(step: AnyStep, tol: float, hint: np.ndarray | None = None) -> Iterator[AnyStep]:
     """`hint` is another SVM's θ. Where the learnt metric misleads, the descent starts afresh."""
     yield step
     if hint is not None and step.solved and step.gap > tol:
         trial = step.moved_to(hint)
-        if trial.solved and trial.bound < step.bound:
+        if trial.solved and trial.value < step.value:
             step = trial
             yield step
     start = None
@@ -26,9 +26,9 @@ def hurried_descent(step: Step, tol: float, hint: np.ndarray | None = None) -> I
 class _Curvature:
     """BFGS: a metric that starts from the kernels' sizes, and learns from each step."""
 
-    _last: Step | None = None
+    _last: Criterion | None = None
 
-    def __call__(self, step: Step) -> np.ndarray:
+    def __call__(self, step: Criterion) -> np.ndarray:
         if self._last is None:
             self._metric = size_metric(step)
         else:
@@ -39,7 +39,7 @@ class _Curvature:
 
 
 def _bfgs(metric: np.ndarray, moved: np.ndarray, turned: np.ndarray) -> np.ndarray:
-    """The metric after a step, first shrunk if the bound bent less than it foretold."""
+    """The metric after a step, first shrunk if the criterion bent less than it foretold."""
     bend, foretold = moved @ turned, moved @ metric @ moved
     if bend <= 0:
         return metric / 10

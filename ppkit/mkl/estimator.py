@@ -4,13 +4,13 @@ import time
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from numbers import Integral, Real
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted, check_scalar
 
@@ -26,25 +26,21 @@ from ppkit.base import (
 from ppkit.fast import one_thread
 from ppkit.gmkl import TOLERANCE, Mixture, Step
 from ppkit.mkl.blocks import Columns, Input, read_blocks, scale_of, take_rows
-from ppkit.mkl.descent import hurried_descent
-from ppkit.mkl.kernels import Custom, Family, Gaussians, KernelFunction, Linear
+from ppkit.mkl.kernels import Custom, Family, Gaussians, KernelFunction, Linear, Precomputed
 from ppkit.mkl.tree import decision_tree, one_against_rest, tree_scores, uneven_margins
+from ppkit.mkl.weights import (
+    FOR_ALL_SVMS,
+    FOR_EACH_SVM,
+    Descent,
+    Svm,
+    descent_from,
+    sample_of,
+    shrunk,
+)
 
 SIGMAS = (0.5, 1, 2, 5, 7, 10, 12, 15, 17, 20)
 MEMORY_LIMIT = 3.2e9  # bytes of kernel matrices: 20,000 documents under the defaults
 _FEW = 30  # a side with fewer documents has the lowest bound under a kernel that memorises them
-
-
-class _Svm(NamedTuple):
-    """One binary SVM, without the kernel matrices that made it."""
-
-    thetas: np.ndarray  # at each step of the descent
-    bounds: np.ndarray
-    dual: np.ndarray
-    bias: float
-    learnt: bool
-    converged: bool
-    seconds: float
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -57,20 +53,28 @@ class GMKLClassifier(ClassifierMixin, OnMatrices):
         are for rows of unit length, else times the rows' distance from their centre.
     linear : add a linear kernel; False.
     kernels : further kernels, each a function of two matrices.
-    blocks : {name: columns}, or a list of columns, each getting its own kernels. X may instead
-        be {name: matrix}, as `FieldVectorizer` gives it.
+    blocks : {name: columns}, or a list of columns, by number or by a DataFrame's names. Each
+        gets its own kernels. X may instead be {name: matrix}, as `FieldVectorizer` gives it.
     C : the squared hinge's penalty, 100. The paper's protocol takes 10.
     class_weight : None, "balanced" or {class: weight}. It scales C, and moves each boundary away
         from the heavier side, since C alone does nothing to a nearly hard margin.
     multiclass : "ovr" (the default), one against the rest, or "tree", the paper's.
-    weights : "learn" (the default), or "uniform", the paper's baseline.
-    tol, max_iter : the descent ends when no kernel offers a slope of ln T above `tol`; 0.001, 100.
+    weights : what chooses θ. "learn" (the default) is the bound, and "uniform" its baseline.
+        The rivals are "margin" (eq. 5), "leave-one-out" and "alignment"; those last two find one θ
+        for all the SVMs. Or fixed numbers, in a list or by name, which are scaled to add up to 1.
+    start : such numbers, from which the descent starts; by default equal ones.
+    shrink : how far a learnt θ is then moved toward equal weights, from 0 (the default) to 1.
+        "auto" is 1 up to 100 documents, too few to learn from, and falls to a half at 200.
+    precomputed : X is {name: kernel matrix}, with a column for each training document; False.
+    tol, max_iter : the descent ends when no kernel offers a steeper slope than `tol`; 0.001, 100.
 
     Attributes
     ----------
     weights_ : θ, a row for each binary SVM and a column for each of `kernel_names_`.
+    shares_ : likewise, each kernel's share of the decision. Unlike θ, it ignores a kernel's scale.
+    block_shares_ : those shares' totals, as {block: one for each SVM}.
     bound_, n_iter_, converged_, seconds_ : one entry for each SVM.
-    history_ : for each SVM, the bound at each step; `weight_history_` holds θ.
+    history_ : for each SVM, the criterion at each step; `weight_history_` holds θ.
     sides_ : for each SVM and class, +1 or −1, or 0 if the class does not reach that SVM.
     support_, support_vectors_, dual_coef_, intercept_ : as in scikit-learn's `SVC`.
 
@@ -89,17 +93,24 @@ class GMKLClassifier(ClassifierMixin, OnMatrices):
     C: float = 100.0
     class_weight: ClassWeight = None
     multiclass: str = "ovr"
-    weights: str = "learn"
+    weights: str | Sequence[float] | Mapping[str, float] = "learn"
+    start: Sequence[float] | Mapping[str, float] | None = None
+    shrink: float | str = 0.0
+    precomputed: bool = False
     tol: float = TOLERANCE
     max_iter: int = 100
 
     def fit(self, X: Input, y: Labels) -> Self:
         self._check_settings()
+        self._hint: np.ndarray | None = None  # the last SVM's θ, which the next one tries first
         whole, blocks, y = read_blocks(self, X, y)
         self.classes_, codes = class_codes(y)
-        self._families = [(n, f) for n, block in blocks.items() for f in self._families_for(block)]
+        self._families = [(n, f) for n in blocks for f in self._families_for(n, blocks[n])]
         self.kernel_names_ = self._names()
         self._check_size(len(y))
+        self._shrink = float(
+            np.clip(100 / len(y), 0.5, 1) if self.shrink == "auto" else self.shrink
+        )
         class_weights = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
         with one_thread():
             families = [family.on(blocks[name]) for name, family in self._families]
@@ -110,6 +121,11 @@ class GMKLClassifier(ClassifierMixin, OnMatrices):
         self.support_ = np.flatnonzero(duals.any(axis=0))
         self.support_vectors_ = take_rows(whole, self.support_)
         self.dual_coef_, self._support = duals[:, self.support_], take_rows(blocks, self.support_)
+        self._width = len(y)
+        if self.precomputed:
+            self._support = dict.fromkeys(blocks, self.support_)
+        owners = np.array([name for name, family in self._families for _ in family.names])
+        self.block_shares_ = {name: self.shares_[:, owners == name].sum(axis=1) for name in blocks}
         if not self.converged_.all():
             warnings.warn(
                 f"{np.sum(~self.converged_)} of {len(duals)} SVMs did not converge (see "
@@ -123,6 +139,10 @@ class GMKLClassifier(ClassifierMixin, OnMatrices):
         """A score for each class; with two classes, the second's margin."""
         check_is_fitted(self, "support_")
         blocks = read_blocks(self, X, names=list(self._support))[1]
+        if self.precomputed and {block.shape[1] for block in blocks.values()} != {self._width}:
+            raise ValueError(
+                f"each kernel needs {self._width} columns, one for each training document"
+            )
         margins = self.intercept_ + sum(
             family.expand(blocks[name], self._support[name], theta, self.dual_coef_)
             for name, family, theta in self._weighted_families()
@@ -143,52 +163,68 @@ class GMKLClassifier(ClassifierMixin, OnMatrices):
         else:
             self.sides_ = one_against_rest(len(self.classes_))
         duals = np.zeros((len(self.sides_), len(codes)))
-        svms: list[_Svm] = []
+        theta, common = self._common_weights(families, codes)
+        svms: list[Svm] = []
         for dual, sides in zip(duals, self.sides_, strict=True):
-            rows = np.flatnonzero(sides[codes])
+            rows, began = np.flatnonzero(sides[codes]), time.perf_counter()
             if len(rows) < len(codes):  # below the tree's root
                 del mixture  # free its matrices first
                 mixture = Mixture([family.subset(rows) for family in families], C[rows])
-            learnt = [svm.thetas[-1] for svm in svms if svm.learnt]
-            hint = learnt[-1] if learnt and self.multiclass == "ovr" else None
-            svms.append(self._fit_svm(mixture, sides[codes[rows]].astype(float), hint))
+            signs = sides[codes[rows]].astype(float)
+            if theta is None:
+                svms.append(Svm.at(*self._learn(mixture, signs), began))
+            else:
+                svms.append(Svm.at(Step(mixture, signs, theta), common, began))
             dual[rows] = svms[-1].dual
-        self.weight_history_ = [svm.thetas for svm in svms]
-        self.history_ = [svm.bounds for svm in svms]
-        self.weights_ = np.array([svm.thetas[-1] for svm in svms])
-        self.bound_ = np.array([svm.bounds[-1] for svm in svms])
-        self.n_iter_ = np.array([len(svm.bounds) for svm in svms])
+        self.weight_history_ = [svm.descent.thetas for svm in svms]
+        self.history_ = [svm.descent.values for svm in svms]
+        self.n_iter_ = np.array(list(map(len, self.history_)))
+        self.weights_ = np.array([svm.theta for svm in svms])
+        self.shares_ = np.array([svm.shares for svm in svms])
+        self.bound_ = np.array([svm.bound for svm in svms])
         self.intercept_ = np.array([svm.bias for svm in svms])
-        self.converged_ = np.array([svm.converged for svm in svms])
+        self.converged_ = np.array([svm.solved for svm in svms])
         self.seconds_ = np.array([svm.seconds for svm in svms])
         return duals
 
-    def _fit_svm(self, mixture: Mixture, signs: np.ndarray, hint: np.ndarray | None) -> _Svm:
-        start, fixed = time.perf_counter(), self._fixed_weights(mixture, signs)
-        steps = [Step(mixture, signs, mixture.uniform if fixed is None else fixed)]
-        if fixed is None:
-            steps = list(islice(hurried_descent(steps[0], self.tol, hint), self.max_iter + 1))
-        end = steps[-1]
-        return _Svm(
-            thetas=np.array([step.theta for step in steps]),
-            bounds=np.array([step.bound for step in steps]),
-            dual=end.margin.u,
-            bias=end.margin.offset,
-            learnt=fixed is None,
-            converged=end.solved and (fixed is not None or end.gap <= self.tol),
-            seconds=time.perf_counter() - start,
+    def _common_weights(
+        self, families: list[Family], codes: np.ndarray
+    ) -> tuple[np.ndarray | None, Descent | None]:
+        """The θ of all the SVMs, unless each learns its own; and the descent that found it."""
+        if not isinstance(self.weights, str):
+            return self._on_simplex("weights"), None
+        if self.weights == "uniform" or len(self.kernel_names_) == 1:
+            return np.full(len(self.kernel_names_), 1 / len(self.kernel_names_)), None
+        if self.weights in FOR_EACH_SVM:
+            return None, None
+        start = FOR_ALL_SVMS[self.weights](
+            sample_of(families, codes, self.C), self._on_simplex("start")
         )
+        descent, end = descent_from(start, self.tol, self.max_iter)
+        return shrunk(end.theta, self._shrink), descent
 
-    def _fixed_weights(self, mixture: Mixture, signs: np.ndarray) -> np.ndarray | None:
-        """θ, where it is not to be learnt."""
-        if self.weights == "uniform" or len(mixture.uniform) == 1:
-            return mixture.uniform
+    def _learn(self, mixture: Mixture, signs: np.ndarray) -> tuple[Step, Descent | None]:
         if min(np.sum(signs > 0), np.sum(signs < 0)) < min(_FEW, len(signs) / 10):
             smooth = np.concatenate([family.smooth() for _, family in self._families])
-            return smooth / smooth.sum()
-        return None
+            return Step(mixture, signs, smooth / smooth.sum()), None
+        start = FOR_EACH_SVM[str(self.weights)](mixture, signs, self._on_simplex("start"))
+        descent, end = descent_from(start, self.tol, self.max_iter, self._hint)
+        if self.multiclass == "ovr" and self.start is None:
+            self._hint = end.theta
+        return (end.moved_to(shrunk(end.theta, self._shrink)) if self._shrink else end), descent
 
-    def _families_for(self, block: Matrix) -> list[Family]:
+    def _on_simplex(self, setting: str) -> np.ndarray:
+        given, names = getattr(self, setting), self.kernel_names_
+        if isinstance(given, Mapping) and set(given) <= set(names):
+            given = [given.get(name, 0) for name in names]
+        theta = np.ones(len(names)) if given is None else np.asarray(given)
+        if theta.shape != (len(names),) or not (theta.min() >= 0 and 0 < theta.sum() < np.inf):
+            raise ValueError(f"{setting} must give a weight, none negative, to each of {names}")
+        return theta / theta.sum()
+
+    def _families_for(self, name: str, block: Matrix) -> list[Family]:
+        if self.precomputed:
+            return [Precomputed(name)]
         sigmas = np.multiply(SIGMAS, scale_of(block)) if self.sigmas is None else self.sigmas
         families: list[Family] = [Gaussians(list(sigmas))] if len(sigmas) else []
         if self.linear:
@@ -226,7 +262,17 @@ class GMKLClassifier(ClassifierMixin, OnMatrices):
             raise ValueError(f"sigmas must be a list of positive widths, not {self.sigmas!r}")
         if not all(map(callable, self.kernels)):
             raise ValueError("kernels must be a list of functions; see also sigmas and linear")
-        if not (len(sigmas) or self.linear or len(self.kernels)):
+        if not (len(sigmas) or self.linear or len(self.kernels) or self.precomputed):
             raise ValueError("there is no kernel: give sigmas, or linear=True")
         check_choice("multiclass", self.multiclass, ("ovr", "tree"))
-        check_choice("weights", self.weights, ("learn", "uniform"))
+        if self.shrink != "auto":
+            check_scalar(self.shrink, "shrink", Real, min_val=0, max_val=1)
+        if isinstance(self.weights, str):
+            check_choice("weights", self.weights, (*FOR_EACH_SVM, *FOR_ALL_SVMS, "uniform"))
+        if self.precomputed and (self.sigmas or self.linear or self.kernels or self.blocks):
+            raise ValueError("precomputed kernels take no sigmas, linear, kernels or blocks")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.precomputed
+        return tags

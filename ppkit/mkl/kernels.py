@@ -128,15 +128,21 @@ class Custom(Family):
         self.function, self.names = function, [getattr(named, "__name__", "custom")]
 
     def pairs(self, X: Matrix) -> np.ndarray:
-        K, n = self.function(X, X), X.shape[0]
-        K = K.toarray() if sparse.issparse(K) else np.asarray(K)  # type: ignore[attr-defined]
+        return self._checked(self.function(X, X), X.shape[0])
+
+    def _checked(self, K: Matrix, n: int) -> np.ndarray:
+        K = K.toarray() if sparse.issparse(K) else np.asarray(K)  # type: ignore[union-attr]
         if K.shape != (n, n) or not np.isfinite(K).all():
             raise ValueError(f"the kernel {self.names[0]} must give a finite value for each pair")
         stride = math.ceil(n / _CHECKED)
         part = K[::stride, ::stride].astype(float)
-        if np.linalg.eigvalsh(double_centred(part))[0] < -1e-7 * len(part) * np.abs(part).max():
+        lopsided = np.abs(part - part.T).max() > 1e-5 * np.abs(part).max()
+        if (
+            lopsided
+            or np.linalg.eigvalsh(double_centred(part))[0] < -1e-7 * len(part) * np.abs(part).max()
+        ):
             raise ValueError(
-                f"the kernel {self.names[0]} is not positive semi-definite on these documents, "
+                f"the kernel {self.names[0]} is not positive semi-definite and symmetric here, "
                 "so it has no ball and no margin"
             )
         return np.ascontiguousarray(K, np.float32)
@@ -146,6 +152,22 @@ class Custom(Family):
     ) -> np.ndarray:
         parts = [self.function(X[rows], support) @ duals.T for rows in _batches(X, support)]
         return np.vstack(parts) * theta[:, 0]
+
+
+class Precomputed(Custom):
+    """A block that is a kernel already, with a column for each training document."""
+
+    def __init__(self, name: str):
+        self.names = [name or "precomputed"]
+
+    def pairs(self, X: Matrix) -> np.ndarray:
+        return self._checked(X, X.shape[0])
+
+    def expand(
+        self, X: Matrix, support: Matrix, theta: np.ndarray, duals: np.ndarray
+    ) -> np.ndarray:
+        """`support` holds the support vectors' numbers."""
+        return X[:, support] @ duals.T * theta[:, 0]
 
 
 def _batches(X: Matrix, support: Matrix) -> Iterator[slice]:
