@@ -1,6 +1,7 @@
 """The bound's rivals, precomputed kernels, and weights that can be read."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from conftest import PAGES
 from scipy.optimize import minimize, nnls
@@ -113,7 +114,7 @@ def test_shares_ignore_scale_and_give_noise_next_to_nothing(rng):
     )
     assert np.abs(plain.weights_ - scaled.weights_).max() > 0.4
     assert plain.shares_ == pytest.approx(scaled.shares_, abs=0.06)
-    assert plain.block_shares_["noise"].max() < 0.02 and plain.shares_.sum(axis=1) == pytest.approx(
+    assert plain.block_shares_["noise"].max() < 0.03 and plain.shares_.sum(axis=1) == pytest.approx(
         1
     )
 
@@ -145,3 +146,17 @@ def test_the_papers_table_gives_each_class_its_own_svms_time():
     table = lab.kernel_table(model, y, y, model.predict(X))
     assert table["training"].tolist() == np.bincount(y).tolist()
     assert sorted(table["seconds"]) == sorted(model.seconds_[[0, 1, 1]])
+
+
+@pytest.mark.parametrize(("weights", "size"), [("alignment", 1e4), ("learn", 1e5)])
+def test_one_huge_kernel_does_not_end_the_descent_at_its_start(weights, size, rng):
+    noise = rng.normal(size=(len(y), 300)) / np.sqrt(300)
+    kernels = {"wine": X @ X.T / 13, "noise": size * noise @ noise.T}
+    model = GMKLClassifier(precomputed=True, weights=weights, C=C).fit(kernels, y)
+    assert model.block_shares_["wine"].min() > 0.9
+    assert model.set_params(weights="uniform").fit(kernels, y).block_shares_["wine"].max() < 0.1
+
+
+def test_a_series_of_weights_is_read_by_name():
+    model = GMKLClassifier(precomputed=True, weights=pd.Series({"b": 3, "a": 1}))
+    assert model.fit({"a": KERNELS[0], "b": KERNELS[1]}, y).weights_[0].tolist() == [0.25, 0.75]

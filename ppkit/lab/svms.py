@@ -37,6 +37,8 @@ def plot_weights(svms: pd.DataFrame, ax: Axes | None = None, of: str = "shares")
     kernels = [literal(str(name)) if can_draw(str(name)) else "?" for name in values]
     ax = axes(ax, (min(3.5 + 0.5 * len(columns), 14), 1.7 + 0.2 * len(kernels)))
     plot_shares(values.to_numpy().T, kernels, list(columns), ax)
+    if len(kernels) > len(svms[of].iloc[0]):
+        ax.axhline(totals.shape[1] - 0.5, color=GREY)
     title = "Share of the decision" if of == "shares" else "Learnt weights θ"
     ax.set(xlabel="class against the rest" if against_rest else "SVM of the tree", title=title)
     return ax
@@ -46,7 +48,9 @@ def plot_descent(svms: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax = axes(ax)
     for i, bounds in enumerate(svms["bounds"]):
         ax.plot(bounds, ms=4, label=f"SVM {i + 1}", **class_style(i))
-    ax.set(xlabel="step", ylabel="bound R²‖w‖²", title="Descent from uniform weights")
+    ax.set(
+        xlabel="step", ylabel="criterion (by default, R²‖w‖²)", title="Descent from uniform weights"
+    )
     ax.set_ylim(bottom=0)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.legend(ncols=1 + len(svms) // 18, **BESIDE)

@@ -86,8 +86,10 @@ def _sliced(X: Matrix, model: BaseEstimator) -> dict[str, Matrix]:
             return every[columns]
         return every[[numbers[c] if isinstance(c, str) else c for c in np.atleast_1d(columns)]]
 
-    with suppress(LookupError):
+    with suppress(LookupError, TypeError):
         parts = {name: places(columns) for name, columns in blocks.items()}
         if parts and all(map(len, parts.values())):
             return {name: X[:, part] for name, part in parts.items()}
-    raise ValueError(f"each of blocks must name or number some of the {len(every)} columns")
+    raise ValueError(
+        f"each of blocks must name or number some of the {len(every)} columns: {blocks}"
+    )

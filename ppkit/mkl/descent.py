@@ -11,7 +11,10 @@ from ppkit.gmkl import AnyStep, Criterion, descend, size_metric
 def hurried_descent(step: AnyStep, tol: float, hint: np.ndarray | None = None) -> Iterator[AnyStep]:
     """`hint` is another SVM's θ. Where the learnt metric misleads, the descent starts afresh."""
     yield step
-    if hint is not None and step.solved and step.gap > tol:
+    if step.solved and step.gap <= tol:  # one huge kernel makes a plateau, so try equal sizes
+        hint = step.theta / np.maximum(step.sizes, 1e-12)
+        hint /= hint.sum()
+    if hint is not None and step.solved:
         trial = step.moved_to(hint)
         if trial.solved and trial.value < step.value:
             step = trial

@@ -71,7 +71,8 @@ class GMKLClassifier(ClassifierMixin, OnMatrices):
     Attributes
     ----------
     weights_ : θ, a row for each binary SVM and a column for each of `kernel_names_`.
-    shares_ : likewise, each kernel's share of the decision. Unlike θ, it ignores a kernel's scale.
+    shares_ : likewise, each kernel's share of the decision. Scaling a kernel moves its learnt θ,
+        and hardly moves this.
     block_shares_ : those shares' totals, as {block: one for each SVM}.
     bound_, n_iter_, converged_, seconds_ : one entry for each SVM.
     history_ : for each SVM, the criterion at each step; `weight_history_` holds θ.
@@ -215,7 +216,9 @@ class GMKLClassifier(ClassifierMixin, OnMatrices):
 
     def _on_simplex(self, setting: str) -> np.ndarray:
         given, names = getattr(self, setting), self.kernel_names_
-        if isinstance(given, Mapping) and set(given) <= set(names):
+        if hasattr(given, "keys"):  # a dict or a Series
+            if unknown := set(given.keys()) - set(names):
+                raise ValueError(f"{setting} names {unknown}, but the kernels are {names}")
             given = [given.get(name, 0) for name in names]
         theta = np.ones(len(names)) if given is None else np.asarray(given)
         if theta.shape != (len(names),) or not (theta.min() >= 0 and 0 < theta.sum() < np.inf):

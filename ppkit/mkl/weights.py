@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from copy import copy
 from itertools import islice
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from ppkit.mkl.kernels import Family
 FOR_EACH_SVM = {"learn": Step, "margin": MarginAlone}
 FOR_ALL_SVMS = {"leave-one-out": LeaveOneOut, "alignment": Alignment}
 _SAMPLE, _SAMPLE_VALUES = 2000, 1e8  # the most documents, and kernel values, that those two see
+_SCORED = 200  # documents on which the shares are taken
 
 
 class Descent(NamedTuple):
@@ -69,15 +71,22 @@ def shrunk(theta: np.ndarray, shrink: float) -> np.ndarray:
 
 
 def decision_shares(step: Step) -> np.ndarray:
-    """Each kernel's part of the agreement between the training documents' scores and their sides.
+    """Each kernel's part of the variance of the scores, on a sample of the training documents.
 
     A document's pull on its own score is left out, so a kernel that only memorises gets nothing.
     """
-    mixture, u, n = step.mixture, step.margin.u, len(step.signs)
-    if len(step.theta) == 1:
-        return step.theta
-    y = (step.signs - step.signs.mean()) * (np.abs(u).max() or 1)
-    plus, minus = mixture.forms(u + y, u - y)  # yᵀKₘu is a quarter of their difference
-    means = mixture.forms(np.full(n, 1 / n), np.zeros(n))[0]
-    parts = step.theta * ((plus - minus) / 4 - (mixture.diagonals - means[:, None]) @ (y * u))
-    return parts.clip(0) / (parts.clip(0).sum() or 1)
+    u, thetas, parts = step.margin.u, iter(step.theta), []
+    rows = np.random.default_rng(0).permutation(len(u))[:_SCORED]
+    for kernel in step.mixture.kernels:
+        some = copy(kernel)
+        some.matrix = kernel.matrix[rows]
+        for alone, theta in zip(np.eye(len(kernel.diagonals())), thetas, strict=False):
+            K = np.zeros_like(some.matrix)
+            if theta:
+                some.add_to(K, theta * alone, slice(None))
+            parts.append(
+                K @ np.float32(u) - (K[np.arange(len(rows)), rows] - K.mean(axis=1)) * u[rows]
+            )
+    centred = parts - np.mean(parts, axis=1, keepdims=True)
+    shares = (centred @ centred.sum(axis=0)).clip(0)
+    return shares / shares.sum() if shares.any() else step.theta
