@@ -32,5 +32,4 @@ for corpus in comp-full thucnews webkb; do
   store "claims-$corpus" - reproduce --study claims --corpus "$corpus"
   store "evaluate-$corpus" - evaluate "$corpus" --folds 10
 done
-store evaluate-comp-full-subject - evaluate comp-full --folds 10 --groups subject
 store evaluate-newsgroups - evaluate newsgroups --methods gmkl-views,pursuit-tree,pursuit,linear-svm

@@ -16,7 +16,7 @@ from sklearn.svm import SVC
 import ppkit
 from ppkit import GMKLClassifier, lab
 from ppkit.experiments.scaling import linear_gmkl, with_noise
-from ppkit.gmkl import MarginAlone, Mixture
+from ppkit.gmkl import MarginAlone, Mixture, Step
 from ppkit.mkl.criteria import Alignment, LeaveOneOut, Sample
 
 WINE, KINDS = load_wine(return_X_y=True, as_frame=True)
@@ -155,6 +155,16 @@ def test_one_huge_kernel_does_not_end_the_descent_at_its_start(weights, size, rn
     model = GMKLClassifier(precomputed=True, weights=weights, C=C).fit(kernels, y)
     assert model.block_shares_["wine"].min() > 0.9
     assert model.set_params(weights="uniform").fit(kernels, y).block_shares_["wine"].max() < 0.1
+
+
+def test_a_kernel_so_large_that_the_duals_stall_is_still_weighed(rng):
+    signs, noise = np.where(np.arange(500) < 200, 1.0, -1.0), rng.normal(size=(500, 100))
+    telling = signs + rng.normal(size=500)
+    kernels = {"telling": np.outer(telling, telling), "noise": 3 * noise @ noise.T}
+    mixture = Mixture(list(kernels.values()), C=10)
+    assert not Step(mixture, signs, mixture.uniform).solved
+    model = GMKLClassifier(precomputed=True, C=10).fit(kernels, signs)
+    assert model.converged_.all() and model.block_shares_["telling"].min() > 0.5
 
 
 def test_a_series_of_weights_is_read_by_name():

@@ -5,13 +5,18 @@ from itertools import islice
 
 import numpy as np
 
-from ppkit.gmkl import AnyStep, Criterion, descend, size_metric
+from ppkit.gmkl import AnyStep, Criterion, Step, descend, size_metric
 
 
 def hurried_descent(step: AnyStep, tol: float, hint: np.ndarray | None = None) -> Iterator[AnyStep]:
     """`hint` is another SVM's θ. Where the learnt metric misleads, the descent starts afresh."""
     yield step
-    if step.solved and step.gap <= tol:  # one huge kernel makes a plateau, so try equal sizes
+    if isinstance(step, Step) and not step.solved:  # one huge kernel can stall the duals
+        even = 1 / np.maximum(step.mixture.diagonals.mean(axis=1), 1e-12)
+        if (trial := step.moved_to(even / even.sum())).solved:
+            step = trial
+            yield step
+    if step.solved and step.gap <= tol:  # or it makes a plateau, so try equal sizes
         hint = step.theta / np.maximum(step.sizes, 1e-12)
         hint /= hint.sum()
     if hint is not None and step.solved:
