@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import cast
 
 import numpy as np
 
@@ -11,11 +12,9 @@ from ppkit.gmkl import AnyStep, Criterion, Step, descend, size_metric
 def hurried_descent(step: AnyStep, tol: float, hint: np.ndarray | None = None) -> Iterator[AnyStep]:
     """`hint` is another SVM's θ. Where the learnt metric misleads, the descent starts afresh."""
     yield step
-    if isinstance(step, Step) and not step.solved:  # one huge kernel can stall the duals
-        even = 1 / np.maximum(step.mixture.diagonals.mean(axis=1), 1e-12)
-        if (trial := step.moved_to(even / even.sum())).solved:
-            step = trial
-            yield step
+    if not step.solved and (trial := step.moved_to(_evened(step))).solved:
+        step = trial  # one huge kernel can stall the duals
+        yield step
     if step.solved and step.gap <= tol:  # or it makes a plateau, so try equal sizes
         hint = step.theta / np.maximum(step.sizes, 1e-12)
         hint /= hint.sum()
@@ -29,6 +28,12 @@ def hurried_descent(step: AnyStep, tol: float, hint: np.ndarray | None = None) -
         start = step
         for step in islice(descend(start, tol, _Curvature()), 1, None):
             yield step
+
+
+def _evened(step: Criterion) -> np.ndarray:
+    """The weights that give each kernel the same trace. Only a Step has duals that can stall."""
+    inverses = 1 / np.maximum(cast(Step, step).mixture.diagonals.mean(axis=1), 1e-12)
+    return inverses / inverses.sum()
 
 
 class _Curvature:
