@@ -241,7 +241,8 @@ def test_a_film_gives_its_frames_as_a_still_and_as_a_gif(tmp_path):
     figure = player.film.figure(player.screen.shown)
     first, second, _, curve = (line.get_xydata().tolist() for line in figure.axes[0].lines[:4])
     assert (first, second, curve) == ([[0, 2]], [[2, 0]], [[1, 1], [2, 4]])
-    assert [tuple(text.get_position()) for text in figure.axes[0].texts] == [(2, 0), (0, 2)]
+    names = {text.get_text(): text.get_position() for text in figure.axes[0].texts}
+    assert (names["east"], names["north"]) == ((2, 0), (0, 2))
     assert figure.get_suptitle() == "two" and player.still() == png(figure, 96)
     player.save(tmp_path / "steps.gif")
     with Image.open(tmp_path / "steps.gif") as gif:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import cast
 
 import numpy as np
 
@@ -31,8 +30,10 @@ def hurried_descent(step: AnyStep, tol: float, hint: np.ndarray | None = None) -
 
 
 def _evened(step: Criterion) -> np.ndarray:
-    """The weights that give each kernel the same trace. Only a Step has duals that can stall."""
-    inverses = 1 / np.maximum(cast(Step, step).mixture.diagonals.mean(axis=1), 1e-12)
+    """The weights that give each kernel the same trace."""
+    if not isinstance(step, Step):  # the others have no duals
+        return step.theta
+    inverses = 1 / np.maximum(step.mixture.diagonals.mean(axis=1), 1e-12)
     return inverses / inverses.sum()
 
 
