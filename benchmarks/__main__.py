@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import classifier, fronts, interfaces, quality, sizes, targets
+from benchmarks import classifier, fronts, interfaces, labels, quality, sizes, targets
 
 PAGE = Path(__file__).parents[1] / "docs/performance.md"
 SECTIONS = {
@@ -19,6 +19,9 @@ SECTIONS = {
     "few": classifier.few,
     "criteria": targets.criteria,
     "encoder": classifier.encoder,
+    "several": labels.several,
+    "unfamiliar": labels.unfamiliar,
+    "files": labels.files,
     "views": classifier.views,
     "trees": classifier.trees,
     "sizes": sizes.library,

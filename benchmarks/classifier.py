@@ -43,7 +43,7 @@ def split(name, share=0.6):
     return elsewhere(make)
 
 
-def _warm_up():
+def warm_up():
     texts, labels = ["warm soup 好", "cold day", "hot soup", "dark day"] * 9, [0, 1] * 18
     ppkit.TextClassifier().fit(texts, labels).predict(texts)
     ppkit.PursuitTree().fit(np.eye(36), labels)
@@ -55,7 +55,7 @@ def _macro(new, predicted):
 
 def _median(work, score, runs=3):
     """Each run is a new process, so no stem is remembered."""
-    return sorted((call(work, score, 1, _warm_up) for _ in range(runs)), key=lambda c: c.seconds)[
+    return sorted((call(work, score, 1, warm_up) for _ in range(runs)), key=lambda c: c.seconds)[
         runs // 2
     ]
 
@@ -195,6 +195,6 @@ def trees():
         for vectorizer in (ppkit.ViewVectorizer(lean=True), ppkit.TextVectorizer()):
             X = elsewhere(lambda v=vectorizer, k=known: v.fit_transform(k))
             costs.append(
-                call(lambda X=X, k=known: ppkit.PursuitTree().fit(X, k.labels), warm_up=_warm_up)
+                call(lambda X=X, k=known: ppkit.PursuitTree().fit(X, k.labels), warm_up=warm_up)
             )
         yield name, len(set(known.labels)), *(f"{score:.3f}" for score in scores), *costs

@@ -1,6 +1,6 @@
 """What the estimators share: their checks, their tags, and labels as numbers."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import fields
 from typing import Any, TypeAlias
 
@@ -48,6 +48,28 @@ def seed_of(random_state: Seed) -> int | list[int] | None:
     if isinstance(random_state, np.random.RandomState):
         return random_state.randint(2**31)
     return random_state
+
+
+def are_lists(y: Any) -> bool:
+    """Has each document a list of labels, rather than one label or a row of a 0/1 matrix?"""
+    if getattr(y, "ndim", 1) != 1 or not len(y):
+        return False
+    rows = [row for row in y if isinstance(row, list | tuple | set | frozenset | np.ndarray)]
+    if len(rows) < len(y):
+        return False
+    is_matrix = len(set(map(len, rows))) == 1 and all(set(row) <= {0, 1} for row in rows)
+    return not is_matrix or not len(rows[0])
+
+
+def as_lists(rows: Iterable[list]) -> Labels:
+    """An array that holds a list for each document, even if they are all as long."""
+    return np.fromiter(rows, dtype=object)
+
+
+def rarest_labels(marks: np.ndarray) -> np.ndarray:
+    """The column of each row's rarest mark, or one past the last if it has none."""
+    sizes = np.where(marks, marks.sum(axis=0), len(marks) + 1)
+    return np.where(marks.any(axis=1), sizes.argmin(axis=1), marks.shape[1])
 
 
 def class_codes(y: Labels) -> tuple[np.ndarray, np.ndarray]:

@@ -42,7 +42,8 @@ def build_parser() -> argparse.ArgumentParser:
     add("--seed", type=_whole(0), default=0, help="for folds and swarms (default: 0)")
     add = reading.add_argument_group("reading").add_argument
     add("--text", action="append", metavar="NAME", help="a table's text column; may be repeated")
-    add("--label", metavar="NAME", help="a table's label column")
+    add("--label", action="append", metavar="NAME", help="its label column, or each 0/1 column")
+    add("--label-separator", metavar="MARK", help="what stands between several labels in a cell")
     add("--header", action=argparse.BooleanOptionalAction, help="whether a table has a header row")
     add("--classes", type=_names, metavar="A,B", help="keep only these classes")
     add("--encoding", help="of files that are not Unicode, and declare none")

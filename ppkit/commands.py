@@ -89,7 +89,7 @@ def run_study(
 
 
 def reading(options: Namespace) -> dict:
-    keys = ("text", "label", "classes", "encoding", "header")
+    keys = ("text", "label", "label_separator", "classes", "encoding", "header")
     return {key: getattr(options, key) for key in keys}
 
 

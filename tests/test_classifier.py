@@ -20,6 +20,7 @@ from sklearn.svm import LinearSVC
 import ppkit
 from ppkit import TextClassifier, load_model
 from ppkit.app.explanation import pulls
+from ppkit.app.storage import rounded
 from ppkit.fast.hashing import plain_key
 from ppkit.text.inputs import read
 
@@ -170,6 +171,31 @@ def test_a_file_of_format_1_gives_its_labels():
     assert chances == pytest.approx(expected["probability"], abs=1e-3)
 
 
+def test_a_file_of_format_2_gives_its_chances_and_flags():
+    """Nor may this one be remade. It has several labels, and long Chinese texts."""
+    expected = pd.read_csv(KEPT / "format-2.csv", keep_default_na=False)
+    model = load_model(KEPT / "format-2.ppkit")
+    assert model.predict_proba(expected["text"]) == pytest.approx(
+        expected[model.classes_], abs=1e-3
+    )
+    assert list(map(" ".join, model.predict(expected["text"]))) == list(expected["label"])
+    assert list(model.unfamiliar(expected["text"])) == list(expected["unfamiliar"])
+
+
+def test_a_file_of_format_1_cannot_tell_what_is_unfamiliar():
+    model = load_model(KEPT / "format-1.ppkit")
+    with pytest.raises(ValueError, match="train it again"):
+        model.unfamiliar(["soup"])
+    assert ppkit.classify(model, ["refund"], threshold=0.01)["unfamiliar"].isna().all()
+
+
+def test_rounding_moves_no_weight_by_a_hundredth_of_its_row(rng):
+    coef = np.float32(rng.normal(size=(300, 7)) * 10.0 ** rng.integers(-9, 3, (300, 1)))
+    coef[0] = 0
+    assert (abs(rounded(coef) - coef) <= abs(coef).max(axis=1, keepdims=True) / 100).all()
+    assert np.array_equal(rounded(rounded(coef)), rounded(coef))
+
+
 def rewritten(path, name, change):
     with zipfile.ZipFile(KEPT / "format-1.ppkit") as old, zipfile.ZipFile(path, "w") as new:
         for member in old.namelist():
@@ -263,7 +289,9 @@ def test_near_copies_do_not_raise_the_confidence(support):
     model = TextClassifier().fit(known.texts + copies, np.tile(known.labels, 2))
     chances = model.predict_proba(new.texts)
     right = model.classes_[chances.argmax(axis=1)] == new.labels
-    assert chances.max(axis=1).mean() == pytest.approx(right.mean(), abs=0.1)
+    alone = TextClassifier().fit(known.texts, known.labels).predict_proba(new.texts)
+    assert chances.max(axis=1).mean() < right.mean() + 0.1
+    assert chances.max(axis=1).mean() == pytest.approx(alone.max(axis=1).mean(), abs=0.1)
 
 
 def test_a_documents_weight_settles_a_conflict_and_zero_leaves_it_out():

@@ -80,7 +80,7 @@ def test_a_trained_model_labels_as_its_documents_do():
         assert main(["classify", source, "posts.csv", "--threshold", "0.3", "--out", out]) == 0
     labels = pd.read_csv("a/labels.csv")
     assert Path("a/labels.csv").read_bytes() == Path("b/labels.csv").read_bytes()
-    assert list(labels)[5:] == ["probability", "runner_up", "text", "new_label"]
+    assert list(labels)[5:] == ["probability", "runner_up", "unfamiliar", "text", "new_label"]
     assert (
         labels["label"].notna().equals(labels["probability"] >= 0.3) and labels["label"].nunique()
     )

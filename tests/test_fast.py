@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import sparse
 
@@ -58,10 +58,11 @@ def test_products(posts, rng):
 
 
 @given(st.text("ab1 \n.+ж好😍한", max_size=30))
+@example("a好好好好b")
 def test_runs_and_tokens(text):
-    assert sorted(hashing.runs(*code_points(f" {text}"))[0].tolist()) == sorted(
-        hashing.plain_runs(text)
-    )
+    for most_han in (2, 5):
+        found = hashing.runs(*code_points(f" {text}"), most_han)[0].tolist()
+        assert sorted(found) == sorted(hashing.plain_runs(text, most_han))
     codes, kinds = code_points(text)
     found = hashing.tokens(codes, kinds, True)[0].tolist()
     assert sorted(found) == sorted(hashing.plain_tokens(text, kinds[:-1].tolist()))

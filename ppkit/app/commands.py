@@ -8,7 +8,7 @@ import pandas as pd
 from ppkit import lab
 from ppkit.app import evaluation, new_documents
 from ppkit.app.classifier import TextClassifier
-from ppkit.app.methods import DEFAULT, estimators
+from ppkit.app.methods import CHANCE, DEFAULT, estimators
 from ppkit.app.storage import check_target
 from ppkit.commands import Report, reading, record_of, run_study, show
 from ppkit.corpus import NAMES, Corpus, load_corpus, load_documents
@@ -72,14 +72,17 @@ def classify(options: Namespace) -> None:
     )
     write_results(out, ["labels.csv"], {"labels.csv": csv_bytes(labels)}, record_of(options, train))
     heading = f"Labelled by {labels['method'].iloc[0]}:"
-    show(new, heading, _outcomes(labels), f"Written to {out}: labels.csv")
+    odd = f"Unlike the training documents (unfamiliar): {labels['unfamiliar'].eq(True).sum():,}"
+    summary = [odd] if labels["unfamiliar"].notna().any() else []
+    show(new, heading, _outcomes(labels), *summary, f"Written to {out}: labels.csv")
 
 
 def _outcomes(labels: pd.DataFrame) -> pd.DataFrame:
     """How many documents got each label, and how many none for each reason."""
-    withheld = (labels["label"] == "") & labels["probability"].notna()
-    reasons = labels["note"].mask(withheld, new_documents.UNSURE)
-    outcomes = labels["label"].where(reasons == "", "(no label: " + reasons + ")")
+    reasons = labels["note"].str.partition(" (")[0].replace("", "none fits")
+    outcomes = labels["label"].where(labels["label"] != "", "(no label: " + reasons + ")")
+    if labels.columns.str.startswith(CHANCE).any():
+        outcomes = outcomes.str.split(new_documents.BETWEEN).explode()
     return outcomes.value_counts().rename("documents").reset_index()
 
 
@@ -98,30 +101,40 @@ def _evaluation(corpus: Corpus, options: Namespace, runner: Runner) -> Report:
     result = evaluation.evaluate(
         corpus, methods, folds=folds, runner=runner, explain=True, **settings
     )
-    classes, confusion, terms = result.per_class(), result.confusion(), result.terms
+    classes = result.per_class()
     of_best = classes[classes["method"] == result.best].drop(columns="method")
     ranking = with_spread(result.ranking)
     shown = [
         f"Mean ± s.d. of {folds} {'splits' if options.train_size else 'folds'}, the best first:",
         ranking,
         *result.remarks(),
-        f"\nAccuracy when {result.best} labels only the surest documents:",
-        result.coverage().iloc[::-5].iloc[::-1],
-        f"Each class under {result.best}:",
+        f"\nEach class under {result.best}:",
         of_best,
-        "Top terms:",
-        *(f"{row.name}: {row.terms}" for row in terms.itertuples()),
-        "\nreport.html contains the documents' text, and so does predictions.csv.",
     ]
+    predictions = result.predictions.drop(columns="row")
     files = {
         "scores.csv": result.scores,
         "ranking.csv": result.ranking,
         "ranking.tex": ranking,
         "per_class.csv": classes,
         "per_class.tex": of_best,
+        "predictions.csv": predictions,
+    }
+    if corpus.several:
+        for column in ("label", "predicted"):
+            predictions[column] = predictions[column].str.join(new_documents.BETWEEN)
+        return Report([*shown, "predictions.csv contains the documents' text."], files)
+    confusion, terms = result.confusion(), result.terms
+    shown += [
+        f"Accuracy when {result.best} labels only the surest documents:",
+        result.coverage().iloc[::-5].iloc[::-1],
+        "Top terms:",
+        *(f"{row.name}: {row.terms}" for row in terms.itertuples()),
+        "\nreport.html contains the documents' text, and so does predictions.csv.",
+    ]
+    files |= {
         "coverage.csv": result.coverage(),
         "top_terms.csv": terms,
-        "predictions.csv": result.predictions.drop(columns="row"),
         "confusion.csv": confusion.reset_index(names="true class", allow_duplicates=True),
         "confusion.png": lab.plot_confusion(confusion, title=result.best).figure,
         "map.png": lab.plot_maps(result.atlas.maps),

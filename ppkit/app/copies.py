@@ -48,7 +48,8 @@ def grouping(
         )
     if (count := len(set(together))) < folds or groups is not None:
         notes.append(f"groups, each kept in one fold: {count:,}")
-    lone = pd.Series(together).groupby(corpus.labels).agg(["nunique", "size"])
+    labels = pd.Series(corpus.labels).explode()
+    lone = pd.Series(together[labels.index]).groupby(labels.to_numpy()).agg(["nunique", "size"])
     if len(whole := lone.query("nunique == 1 and size > 1").index):
         notes.append(
             "classes that are one group each, and so are never learnt when held out: "
@@ -92,7 +93,7 @@ def _shared_parts(corpus: Corpus) -> dict[str, np.ndarray]:
         answered = subjects.isin(subjects[subjects != written])
         links[f"replies by {name}"] = exact_copies(subjects.where(answered, "").tolist())
         same = exact_copies(written.tolist())
-        if corpus.fields and pd.Series(corpus.labels).groupby(same).nunique().max() == 1:
+        if corpus.fields and pd.Series(corpus.labels).map(str).groupby(same).nunique().max() == 1:
             links[f"repeats of one {name}"] = same
     return links
 

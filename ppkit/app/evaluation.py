@@ -1,7 +1,6 @@
 """Which method suits a corpus? `evaluate`, and the questions that its result can answer."""
 
 import html
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -14,7 +13,7 @@ from sklearn.base import BaseEstimator, clone
 from ppkit.app.atlas import Atlas, Explained, Map, explain_fold, make_atlas
 from ppkit.app.classifier import TextClassifier
 from ppkit.app.copies import grouping
-from ppkit.app.methods import METHODS, Methods, ask, estimators
+from ppkit.app.methods import METHODS, Methods, ask, estimators, for_several
 from ppkit.corpus import Corpus, Source, load_corpus
 from ppkit.corpus.corpus import listing, without_mathjax
 from ppkit.experiments.dataset import Dataset, Split
@@ -23,6 +22,10 @@ from ppkit.experiments.scores import interval, per_class, summarise
 from ppkit.experiments.trial import trial
 
 _WORTH_WORKERS = 500  # documents; for fewer, starting workers takes longer than the work
+_NEED_ONE_LABEL = (
+    "the maps, the report, the confusion table and the coverage are left out: they need one label "
+    "for each document"
+)
 _ON_ONE_PLANE = 20  # classes
 _KERNEL_CLASSES, _KERNEL_WORK = 100, 1e9  # the most classes, and classes × training documents²
 
@@ -45,6 +48,7 @@ class Evaluation:
     @cached_property
     def atlas(self) -> Atlas:
         """The maps and explanations, which are computed when they are first asked for."""
+        self._require_one_label()
         return self._make_atlas()
 
     @property
@@ -72,6 +76,7 @@ class Evaluation:
 
     def coverage(self, method: str | None = None) -> pd.DataFrame:
         """Accuracy when only the surest share of the documents gets a label."""
+        self._require_one_label()
         part = self._of(method)
         measure = "probability" if part["probability"].notna().any() else "score"
         part = part.sort_values(measure, ascending=False, kind="stable")
@@ -83,7 +88,7 @@ class Evaluation:
         )
 
     def per_class(self) -> pd.DataFrame:
-        classes = np.unique(self.predictions["label"])
+        classes = np.array(sorted(self.corpus.class_sizes()))
         tables = {
             method: per_class(part["label"], part["predicted"], classes)
             for method, part in self.predictions.groupby("method", sort=False)
@@ -92,6 +97,7 @@ class Evaluation:
 
     def confusion(self, method: str | None = None) -> pd.DataFrame:
         """Counts, with a row for each true class; by default for the best method."""
+        self._require_one_label()
         part = self._of(method)
         classes = np.union1d(part["label"], part["predicted"])
         counts = part.groupby(["label", "predicted"]).size().unstack(fill_value=0)
@@ -100,7 +106,9 @@ class Evaluation:
     def mistakes(self, method: str | None = None) -> pd.DataFrame:
         """The most confident first. They often show a wrong label."""
         part = self._of(method)
-        wrong = part[part["label"] != part["predicted"]].sort_values("score", ascending=False)
+        wrong = part[part["label"] != part["predicted"]]
+        if "score" in wrong:
+            wrong = wrong.sort_values("score", ascending=False)
         return wrong.drop_duplicates("row").drop(columns=["method", "fold"]).reset_index(drop=True)
 
     def remarks(self) -> list[str]:
@@ -117,6 +125,10 @@ class Evaluation:
     def _repr_html_(self) -> str:
         remarks = "".join(f"<p>{html.escape(remark)}</p>" for remark in self.remarks())
         return without_mathjax(self.ranking.round(3).to_html(index=False) + remarks)
+
+    def _require_one_label(self) -> None:
+        if self.corpus.several:
+            raise ValueError(_NEED_ONE_LABEL)
 
     def _of(self, method: str | None) -> pd.DataFrame:
         if method and method not in set(self.ranking["method"]):
@@ -150,13 +162,19 @@ def evaluate(
     if runner.jobs is None and len(corpus) < _WORTH_WORKERS:
         runner.jobs = 1
     splits = data.folds(folds, seed) if train_size is None else data.splits(folds, train_size, seed)
-    left_out = _unsuited(len(splits[0].train), len(set(data.labels))) if methods is None else {}
+    sizes = corpus.class_sizes()
+    left_out = _unsuited(len(splits[0].train), len(sizes)) if methods is None else {}
+    if corpus.several:
+        models, left_out = for_several(models, list(METHODS) if methods is None else methods)
     models = {name: model for name, model in models.items() if name not in left_out}
-    attempts, failed = _attempt_all(data, models, splits, runner, explain and train_size is None)
+    explain = explain and train_size is None and not corpus.several
+    attempts, failed = _attempt_all(data, models, splits, runner, explain)
     remarks = [f"{name} is left out: {why}" for name, why in (left_out | failed).items()]
     if not attempts:
         raise ValueError("; ".join(["no method could run", *remarks]))
-    if rare := [f"{name} ({n})" for name, n in sorted(Counter(data.labels).items()) if n < folds]:
+    if corpus.several:
+        remarks.append(_NEED_ONE_LABEL)
+    if rare := [f"{name} ({n})" for name, n in sorted(sizes.items()) if n < folds]:
         remarks.append(
             f"classes with fewer documents than the {folds} folds: {listing(rare)}; "
             "each counts only in the folds where it occurs or is predicted"
@@ -208,7 +226,7 @@ def _attempt(
     model, truth = clone(model), data.labels[split.test]
     answers, scores = trial(model, data.texts(split), ask)
     names = {"method": name, "fold": split.number}
-    predicted = answers.drop(columns="known").rename(columns={"label": "predicted"})
+    predicted = answers.drop(columns=["known", "unfamiliar"]).rename(columns={"label": "predicted"})
     predictions = pd.DataFrame(names | {"row": split.test, "label": truth}).join(predicted)
     explains = explain and isinstance(model, TextClassifier)
     explained = explain_fold(data, split, model, answers) if explains else None

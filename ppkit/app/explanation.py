@@ -18,12 +18,14 @@ _Places = int | np.integer | np.ndarray
 
 
 def explain(model: BaseEstimator, document: Documents, label: object) -> pd.DataFrame:
-    scores, _ = model.decide(document)
+    scores = model.decide(document).scores
     classes = model.classes_.tolist()
     if label is not None and label not in classes:
         raise ValueError(f"the model has no class {label!r}")
     own = scores[0].argmax() if label is None else classes.index(label)
     rival = np.where(np.arange(len(classes)) == own, -np.inf, scores[0]).argmax()
+    if model.several_:  # a label stands or falls alone
+        rival = np.int64(-1)
     table = pulls(model, document, np.array([own]), np.array([rival]))
     rest = {"(bias)": _lead(model.intercept_[None], 0, own, rival)}
     if model.encoder is not None:
@@ -32,8 +34,8 @@ def explain(model: BaseEstimator, document: Documents, label: object) -> pd.Data
     table = table[["text", "weight"]].reset_index(drop=True)
     table.attrs = {
         "label": classes[own],
-        "rival": classes[rival],
-        "score": float(scores[0, own] - scores[0, rival]),
+        "rival": None if rival < 0 else classes[rival],
+        "score": float(scores[0, own] - scores[0, rival] * (rival >= 0)),
     }
     return table
 
@@ -87,7 +89,7 @@ def _shares(
 def _lead(coef: np.ndarray, rows: _Places, own: _Places, rival: _Places) -> np.ndarray:
     if coef.shape[1] == 1:  # two classes share one SVM
         return 2.0 * (own - rival) * coef[rows, 0]
-    return coef[rows, own].astype(float) - coef[rows, rival]
+    return coef[rows, own].astype(float) - coef[rows, rival] * (rival >= 0)
 
 
 class _Field:

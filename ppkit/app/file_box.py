@@ -29,6 +29,7 @@ class FileBox(anywidget.AnyWidget):
         self.prefer: list[str] = []
         self.columns: list[str] = []
         self.choices: dict = {"path": "", "encoding": "", "header": "", "text": [], "label": ""}
+        self.choices["label_separator"] = ""
         self.message, self.failed = "", False
         self._folder, self._source, self._changed = tempfile.TemporaryDirectory(), "", changed
         self.on_msg(self._heard)
@@ -85,7 +86,8 @@ class FileBox(anywidget.AnyWidget):
             self.columns = found.header if isinstance(found, Table) else []
         if not self.labelled:
             return load_documents(**reading, text=text, prefer=self.prefer)
-        corpus = load_corpus(**reading, text=text, label=label)
+        separator = self.choices["label_separator"] or None
+        corpus = load_corpus(**reading, text=text, label=label, label_separator=separator)
         corpus.require_classes()
         return corpus
 

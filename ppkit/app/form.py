@@ -103,6 +103,8 @@ def _compare(tell: Tell, corpus: Corpus) -> None:
     result = evaluate(corpus, runner=Runner(progress=advance), explain=True)
     ranking, best = result._repr_html_(), labelling_method(result)
     tell(("result", ranking, {}, best))
+    if corpus.several:  # it has no maps
+        return
     start, span, message = 0.8, 0.15, "Drawing the maps…"
     advance(0, 1)
     explorer = Explorer(result)

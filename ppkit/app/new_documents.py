@@ -9,13 +9,14 @@ from sklearn.base import BaseEstimator, clone
 
 from ppkit.app.classifier import TextClassifier, load_model
 from ppkit.app.encoder import Encoder
-from ppkit.app.methods import DEFAULT, ask, estimators
+from ppkit.app.methods import CHANCE, DEFAULT, ask, estimators, for_several
 from ppkit.corpus import A_LIST, Corpus, Source, load_corpus, load_documents
 from ppkit.corpus.folders import is_model_file
 from ppkit.text.documents import Documents
 from ppkit.text.inputs import read
 
-UNSURE = "below the threshold"
+UNSURE, UNFAMILIAR = "below the threshold", "unfamiliar"
+BETWEEN = "; "  # several labels
 
 
 def classify(
@@ -29,7 +30,8 @@ def classify(
     """One row for each row or document of `new`, in order, followed by its own columns.
 
     `train` is labelled documents, a fitted `TextClassifier` or its file. `method` is a name or an
-    estimator; "gmkl-views" by default. A label less probable than `threshold` is withheld.
+    estimator; "gmkl-views" by default. With a `threshold`, a less probable label is withheld, and
+    so is that of an unfamiliar text.
     """
     if threshold is not None and not 0 <= threshold <= 1:
         raise ValueError(f"the threshold is a probability, from 0 to 1, not {threshold}")
@@ -42,7 +44,11 @@ def classify(
             raise ValueError(f"a kept model is always {DEFAULT}, so the method cannot be {name}")
         model, documents = known, known.read_new(new)
     else:
-        model = clone(estimators({name: DEFAULT if method is None else method}, seed)[name])
+        given = {name: DEFAULT if method is None else method}
+        models = estimators(given, seed)
+        if known.several and name not in (models := for_several(models, given)[0]):
+            raise ValueError(f"{name} needs one label for each document; use {DEFAULT}")
+        model = clone(models[name])
         if threshold and isinstance(method, str) and name != DEFAULT:
             raise ValueError(f"a threshold needs probabilities, which {name} lacks; use {DEFAULT}")
         shared = {field: texts for field, texts in known.fields.items() if field in new.fields}
@@ -76,10 +82,16 @@ def label_table(
     new: Corpus, answers: pd.DataFrame, method: str, threshold: float = 0
 ) -> pd.DataFrame:
     own = pd.DataFrame() if new.columns is None else new.columns.reset_index(drop=True)
-    if threshold and answers["probability"].isna().any():
+    chances = answers.filter(like=CHANCE)
+    if "score" not in answers:
+        answers = _as_one_cell(answers, chances, threshold)
+    if threshold and chances.empty and answers["probability"].isna().any():
         raise ValueError(f"a threshold needs probabilities, which {method} lacks")
-    unsure = (answers["probability"] < threshold) & answers["known"]
-    note = np.where(unsure, UNSURE + " (" + answers["label"] + ")", "")
+    odd = answers["unfamiliar"].eq(True)
+    unsure = ((answers["probability"] < threshold) | (odd & bool(threshold))) & answers["known"]
+    why = np.where(answers["probability"] < threshold, UNSURE, UNFAMILIAR)
+    guess = (" (" + answers["label"] + ")").replace(" ()", "")
+    note = np.where(unsure, why + guess.to_numpy(object), "")
     note = np.where(answers["known"], note, "no known term")
     note = np.where([bool(text) for text in new.texts], note, "empty document")
     if len(own) and new.name != A_LIST:
@@ -94,10 +106,22 @@ def label_table(
             "note": note,
             "probability": answers["probability"].where(judged),
             "runner_up": answers["runner_up"].where(judged, ""),
+            "unfamiliar": answers["unfamiliar"],
         }
-    )
+    ).join(chances.where(judged, axis=0))
     for name, cells in own.items():
         while str(name).strip().casefold() in table.columns.str.strip().str.casefold():
             name = f"new_{name}"
         table[name] = cells
     return table
+
+
+def _as_one_cell(answers: pd.DataFrame, chances: pd.DataFrame, threshold: float) -> pd.DataFrame:
+    """Those of several labels that pass the threshold, and the least of their probabilities."""
+    cells, least = [], []
+    for labels, (_, row) in zip(answers["label"], chances.iterrows(), strict=True):
+        own = {label: row.get(CHANCE + label, np.nan) for label in labels}
+        sure = {label: p for label, p in own.items() if p >= threshold} or own
+        cells.append(BETWEEN.join(sure))
+        least.append(min(sure.values(), default=np.nan))
+    return answers.assign(label=cells, probability=least, score=np.nan, runner_up="")

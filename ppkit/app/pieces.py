@@ -38,17 +38,20 @@ class Words:
 class Characters:
     """Runs of one to five characters within words."""
 
+    most_han: int = hashing.LONGEST_RUN
+
     def count(self, folded: Sequence[str]) -> Counts:
         matrix, words = count_distinct(map(str.split, folded))  # cut each distinct word once
         of_words = _count_found(words, self.find)
         return Counts(matrix @ of_words.matrix, of_words.keys)
 
     def find(self, folded: str) -> Found:
-        keys, starts, ends = hashing.runs(*code_points(f" {folded}"))
+        keys, starts, ends = hashing.runs(*code_points(f" {folded}"), self.most_han)
         return keys, (starts - 1).clip(0), ends - 1
 
 
 PIECES: dict[str, Pieces] = {"terms": Terms(), "words": Words(), "characters": Characters()}
+SHORT_RUNS = Characters(most_han=2)  # longer runs of Han would be most of a long text's pieces
 
 
 def find(pieces: Pieces, folded: str) -> Found:

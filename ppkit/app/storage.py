@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from ppkit.app.encoder import probe
-from ppkit.app.pieces import PIECES
+from ppkit.app.pieces import PIECES, SHORT_RUNS
 from ppkit.app.views import ViewVectorizer
 from ppkit.corpus.archives import DAMAGE
 from ppkit.corpus.cells import column_key
@@ -22,6 +22,7 @@ from ppkit.text.weights import Vocabulary
 
 FORMAT = 2
 _RECORD = "ppkit-model.json"
+_KINDS = PIECES | {"short runs": SHORT_RUNS}
 _BROKEN = (*DAMAGE, ValueError, LookupError, TypeError, AttributeError, RuntimeError, OSError)
 
 
@@ -31,17 +32,30 @@ def check_target(path: Path) -> None:
         raise ValueError(f"{path} exists and is not a model file; give another name")
 
 
+def rounded(coef: np.ndarray) -> np.ndarray:
+    """To what the file keeps, so that a saved model is the fitted one exactly."""
+    steps, exponents = _in_steps(coef)
+    return np.ldexp(steps, exponents, dtype=np.float32)
+
+
+def _in_steps(coef: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row as whole steps, up to 127, of a power of two."""
+    exponents = np.frexp(np.abs(coef).max(axis=1, keepdims=True) * (128 / 127.4))[1] - 7
+    exponents = exponents.clip(-100).astype(np.int8)
+    return np.rint(np.ldexp(coef, -exponents)).astype(np.int8), exponents
+
+
 def save(model: BaseEstimator, settings: dict, path: str | os.PathLike) -> None:
     check_target(path := Path(path).expanduser())
     views, vocabularies = model.vectorizer_.views_, model.vectorizer_.vocabularies_
-    kinds = {pieces: kind for kind, pieces in PIECES.items()}
+    kinds = {pieces: kind for kind, pieces in _KINDS.items()}
     if isinstance(settings["class_weight"], dict):
         settings["class_weight"] = list(settings["class_weight"].items())
     if not isinstance(settings["random_state"], int | np.integer | list):
         settings["random_state"] = None  # a generator is no data
     if model.encoder is not None:
         settings["encoder"] = True if callable(model.encoder) else os.fspath(model.encoder)
-    record = {
+    record: dict = {
         "format": FORMAT,
         "settings": settings,
         "classes": model.classes_.tolist(),
@@ -49,12 +63,14 @@ def save(model: BaseEstimator, settings: dict, path: str | os.PathLike) -> None:
         "views": {name: [kinds[view.pieces], view.field] for name, view in views.items()},
         "view_weights": model.view_weights_,
         "learnt_weights": model.learnt_weights_,
-        "sharpness": model.sharpness_,
+        "form": model.form_,
+        "least_familiar": model.least_familiar_,
+        "sharpness": model.sharpness_.tolist(),
         "terms": {},
     }
     arrays = {"intercept": model.intercept_, "offsets": model.offsets_, "prior": model.prior_}
     for number, name in enumerate(model.view_weights_):
-        arrays[f"coef{number}"] = model.coef_[name]
+        arrays[f"coef{number}"], arrays[f"exponents{number}"] = _in_steps(model.coef_[name])
         if name not in vocabularies:
             arrays["centre"], arrays["probe"] = model.centre_, probe(model.encoder)
             continue
@@ -63,7 +79,8 @@ def save(model: BaseEstimator, settings: dict, path: str | os.PathLike) -> None:
             record["terms"][name] = keys.tolist()
         else:
             arrays[f"keys{number}"] = keys
-    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(zipfile.ZipInfo(_RECORD), json.dumps(record, default=np.generic.item))
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
@@ -116,16 +133,21 @@ def _fill(model: BaseEstimator, record: dict, archive: zipfile.ZipFile) -> np.nd
     else:
         model.sources_ = record["sources"]
         model.offsets_, model.prior_ = array("offsets"), array("prior")
-    model.view_weights_, model.sharpness_ = record["view_weights"], float(record["sharpness"])
+    model.view_weights_ = record["view_weights"]
+    model.sharpness_ = np.array(record["sharpness"], float, ndmin=1)
     model.learnt_weights_ = record.get("learnt_weights")
+    model.form_, model.least_familiar_ = record.get("form", "one"), record.get("least_familiar")
     model.intercept_, model.coef_ = array("intercept"), {}
     model.vectorizer_ = views = ViewVectorizer(model.views)
     views.views_ = {
-        name: View(PIECES[kind], field) for name, (kind, field) in record["views"].items()
+        name: View(_KINDS[kind], field) for name, (kind, field) in record["views"].items()
     }
     views.vocabularies_, views.sources_ = {}, model.sources_
     for number, name in enumerate(model.view_weights_):
-        model.coef_[name] = coef = array(f"coef{number}")
+        coef = array(f"coef{number}")
+        if record["format"] > 1:
+            coef = np.ldexp(coef, array(f"exponents{number}"), dtype=np.float32)
+        model.coef_[name] = coef
         if name in views.views_:
             terms = record["terms"].get(name)
             keys = array(f"keys{number}") if terms is None else np.array(terms, dtype=object)
@@ -134,7 +156,7 @@ def _fill(model: BaseEstimator, record: dict, archive: zipfile.ZipFile) -> np.nd
         else:
             model.centre_ = array("centre")
             rows = {len(model.centre_)}
-        svms = 1 if len(model.classes_) == 2 else len(model.classes_)
+        svms = 1 if len(model.classes_) == 2 and not model.several_ else len(model.classes_)
         if rows != {len(coef)} or {svms} != {coef.shape[1], len(model.intercept_)}:
             raise ValueError("the arrays do not fit each other")
     return array("probe") if "probe.npy" in archive.namelist() else np.empty(0)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ppkit.app.pieces import PIECES
+from ppkit.app.pieces import PIECES, SHORT_RUNS, Characters
 from ppkit.fast.hashing import is_telling
 from ppkit.text.documents import OPENING, Documents
 from ppkit.text.fields import BlockVectorizer, View, side_by_side
@@ -43,6 +43,7 @@ class ViewVectorizer(BlockVectorizer, auto_wrap_output_keys=None):  # type: igno
         sizes = [len(text[:1000].encode(errors="ignore")) for text in documents[:1000]]
         if np.median(sizes or 0) > 8 * OPENING or "opening" in (self.views or ()):
             views["opening"] = View(PIECES["words"], "opening")
+            views["characters"] = View(SHORT_RUNS)
             if self.lean:
                 del views["words"], views["characters"]
         if self.views is None:
@@ -53,7 +54,7 @@ class ViewVectorizer(BlockVectorizer, auto_wrap_output_keys=None):  # type: igno
 
     def vocabulary(self, view: View, counts: Counts, documents: Documents) -> Vocabulary:
         """A piece seen only in or beside long numbers may be private, unless it is common."""
-        many_runs = view.pieces == PIECES["characters"] and len(documents) >= _FEW
+        many_runs = isinstance(view.pieces, Characters) and len(documents) >= _FEW
         least = np.full(len(counts.keys), 2 if many_runs else 1)
         numbers = list(filter(None, documents.rows("long numbers", _around_long_numbers)))
         if numbers and view.pieces != PIECES["terms"]:  # terms hold no digits

@@ -37,7 +37,8 @@ def load_corpus(
     source: Source,
     *,
     text: str | Sequence[str] | None = None,
-    label: str | None = None,
+    label: str | Sequence[str] | None = None,
+    label_separator: str | None = None,
     classes: Sequence[str] | None = None,
     encoding: str | None = None,
     header: bool | None = None,
@@ -48,13 +49,14 @@ def load_corpus(
     `text` and `label` name a table's columns, and `header` says whether it has a row of names.
     `classes` keeps only those classes, `encoding` is that of files which are not Unicode, and
     `headers=True` keeps the headers of posts. Where only some documents have a label, the others
-    are set aside in `.unlabelled`.
+    are set aside in `.unlabelled`. Several labels come from lists, from cells that hold
+    `label_separator`, or from several 0/1 columns named in `label`.
     """
     texts = _names(text)
     corpus = read_source(source, encoding, [*texts, *_names(label)], headers, header=header)
     if isinstance(corpus, Table):
-        corpus = corpus_from_table(corpus, texts, label, with_labels=True)
-    elif texts or label or header is not None:
+        corpus = corpus_from_table(corpus, texts, _names(label), label_separator)
+    elif texts or label or label_separator or header is not None:
         raise ValueError(
             f"{corpus.name} is not a table, so it takes no text, label or header option"
         )
@@ -82,7 +84,7 @@ def load_documents(
     if isinstance(corpus, Table):
         if not texts and set(map(column_key, prefer)) <= set(map(column_key, corpus.header)):
             texts = list(prefer)
-        return corpus_from_table(corpus, texts, None, with_labels=False)
+        return corpus_from_table(corpus, texts, None)
     if texts or header is not None:
         raise ValueError(f"{corpus.name} is not a table, so it takes no text or header option")
     return replace(corpus, labels=None)

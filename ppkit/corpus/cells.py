@@ -26,7 +26,9 @@ class Table(NamedTuple):
 
 
 class Nested(str):
-    """A cell that held a list or a record."""
+    """A cell that held a list or a record. A list of plain values may be `labels`."""
+
+    labels: list[str]
 
 
 class Binary(str):
@@ -49,8 +51,11 @@ def collect(name: str, rows: Iterable[Iterable[object]], encoding: str | None = 
 
 
 def _cell(value: object, encoding: str | None) -> str:
-    if isinstance(value, list | dict | np.ndarray):
-        return Nested(value)
+    if isinstance(value, list | tuple | set | dict | np.ndarray):
+        cell = Nested(value)
+        if not isinstance(value, dict) and all(map(np.isscalar, value)):
+            cell.labels = list(map(str, value))
+        return cell
     if isinstance(value, bytes):
         text = text_of(value, encoding)
         return Binary("(binary)") if text is None else text

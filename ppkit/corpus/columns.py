@@ -10,15 +10,18 @@ from ppkit.corpus.corpus import Corpus, build_corpus, clean_text, listing
 from ppkit.corpus.header import IDS, LABELS, TEXTS, TITLES
 from ppkit.corpus.limits import check_limit
 from ppkit.corpus.options import OptionError
+from ppkit.corpus.several import from_cells, from_columns
 
 
 def corpus_from_table(
-    table: Table, text: Sequence[str], label: str | None, with_labels: bool
+    table: Table, text: Sequence[str], label: Sequence[str] | None, separator: str | None = None
 ) -> Corpus:
+    """`label` is None for new documents, and empty if the label column is to be found."""
+    with_labels = label is not None
     kept, keys = _kept_rows(table, with_labels), list(map(column_key, table.header))
     rows = [table.rows[i] for i in kept]
     cells = [[row[i] if i < len(row) else "" for row in rows] for i in range(len(keys))]
-    texts, labels, notes = _choose(table, cells, text, label, with_labels)
+    texts, labels, notes = _choose(table, cells, text, label or (), with_labels)
     _check(table, cells, texts, labels)
     # Beside other fields, a column called "text" is only a part of the whole.
     fields = [keys[i] if keys[i] != "text" or len(texts) == 1 else "main text" for i in texts]
@@ -28,13 +31,18 @@ def corpus_from_table(
     if named := [i for i, key in enumerate(keys) if key in IDS and i not in texts + labels]:
         ids = [clean_text(own) or number for own, number in zip(cells[named[0]], ids, strict=True)]
     text_columns = [table.header[i].strip() for i in texts]
-    label_column = table.header[labels[0]].strip() if labels else None
+    names = [table.header[i].strip() for i in labels]
+    label_column = listing(names) if labels else None
     used = f"text from {listing(text_columns)}"
     if labels:
         used += f"; labels from {label_column}"
     elif with_labels and len(keys) > len(texts):
         used += f"; no label column among {listing(table.header)}"
-    classes = cells[labels[0]] if labels else [""] * len(rows)
+    classes: Sequence[str | list[str]] = [""] * len(rows)
+    if len(labels) == 1:
+        classes = from_cells(cells[labels[0]], separator)
+    elif labels:
+        classes = from_columns(names, [cells[i] for i in labels])
     corpus = build_corpus(table.name, documents, classes, ids, [*table.notes, *notes, used])
     own = pd.DataFrame(dict(enumerate(cells)), dtype=object).set_axis(table.header, axis=1)
     own = own.iloc[:, [i for i, key in enumerate(keys) if key or any(cells[i])]]
@@ -57,12 +65,16 @@ def _kept_rows(table: Table, with_labels: bool) -> Sequence[int]:
 
 
 def _choose(
-    table: Table, cells: list[list[str]], text: Sequence[str], label: str | None, with_labels: bool
+    table: Table,
+    cells: list[list[str]],
+    text: Sequence[str],
+    label: Sequence[str],
+    with_labels: bool,
 ) -> tuple[list[int], list[int], list[str]]:
     """The places of the text columns and of the label column, and notes on those left out."""
     keys = list(map(column_key, table.header))
     texts = [_place(table, name, "text") for name in text]
-    labels = [] if label is None else [_place(table, str(label), "label")]
+    labels = [_place(table, name, "label") for name in label]
     free = [i for i, key in enumerate(keys) if i not in texts + labels and key not in IDS]
     labels = labels or [i for i in free if keys[i] in LABELS]
     nameless = [i for i in free if not keys[i] and any(cells[i])]
@@ -77,7 +89,10 @@ def _choose(
         labels = []
     elif not labels and any(_is_categorical(cells[i]) for i in free if [i] != texts):
         labels = [i for i in free if [i] != texts and _may_be_label(cells[i], i in texts)]
-    doubts = {"text": not texts, "label": len(labels) > 1 or set(labels) & set(texts)}
+    doubts = {
+        "text": not texts,
+        "label": len(labels) > max(len(label), 1) or set(labels) & set(texts),
+    }
     if options := [option for option in doubts if doubts[option]]:
         problem = f"it is not clear which column holds the {' or the '.join(options)}"
         raise _refusal(table, problem, *options)
@@ -121,9 +136,10 @@ def _is_categorical(cells: list[str]) -> bool:
 
 
 def _check(table: Table, cells: list[list[str]], texts: list[int], labels: list[int]) -> None:
-    kinds = {type(cell) for i in texts + labels for cell in cells[i]}
+    kinds = {type(cell) for i in texts for cell in cells[i]}
+    kinds |= {type(cell) for i in labels for cell in cells[i] if not hasattr(cell, "labels")}
     if Nested in kinds:
-        problem = "holds nested lists or records where one text and one label belong"
+        problem = "holds nested lists or records where a text or plain labels belong"
         raise ValueError(f"{table.name} {problem}; {WITH_PANDAS} (see pandas.json_normalize)")
     if Binary in kinds:
         raise OptionError(f"{table.name} holds bytes that are not UTF-8 text", "encoding")

@@ -7,11 +7,13 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from ppkit.base import are_lists, as_lists
 from ppkit.corpus.options import OptionError
 
 _FEW_CLASSES = 50  # so few may have one document each
@@ -51,6 +53,15 @@ class Corpus:
         """The whole text and each field as columns: the input of `FieldVectorizer`."""
         return pd.DataFrame({"text": self.texts, **self.fields}, dtype=object)
 
+    @property
+    def several(self) -> bool:
+        """Then `labels` has a list for each document."""
+        return self.labels is not None and are_lists(self.labels)
+
+    def class_sizes(self) -> Counter[str]:
+        labels = self.require_labels()
+        return Counter(chain(*labels) if self.several else labels.tolist())
+
     def take(self, rows: ArrayLike) -> "Corpus":
         """The documents at these positions, or under this mask."""
         chosen = np.arange(len(self))[np.asarray(rows)]
@@ -69,9 +80,12 @@ class Corpus:
 
     def only(self, classes: Sequence[str]) -> "Corpus":
         labels = self.require_labels()
-        if not classes or set(classes) - set(labels):
-            absent = ", ".join(name for name in classes if name not in labels) or "was named"
-            raise ValueError(f"no class {absent}; {self.name} has {listing(np.unique(labels))}")
+        known = self.class_sizes()
+        if not classes or set(classes) - set(known):
+            absent = ", ".join(name for name in classes if name not in known) or "was named"
+            raise ValueError(f"no class {absent}; {self.name} has {listing(sorted(known))}")
+        if self.several:
+            return replace(self, labels=as_lists(sorted({*own} & {*classes}) for own in labels))
         return self.take(np.isin(labels, classes))
 
     def require_labels(self) -> np.ndarray:
@@ -86,7 +100,7 @@ class Corpus:
 
     def require_classes(self) -> np.ndarray:
         """The labels, if a model could learn from them."""
-        classes = np.unique(labels := self.require_labels())
+        classes, labels = self.class_sizes(), self.require_labels()
         if len(classes) < 2:
             raise ValueError(f"{self.name} has one class, {labels[0]}; at least two are needed")
         if len(classes) > max(len(self) / 2, _FEW_CLASSES):
@@ -100,7 +114,7 @@ class Corpus:
 
     def digest(self) -> str:
         """SHA-256 of the labels, texts and fields, in order."""
-        labels = [] if self.labels is None else self.labels.tolist()
+        labels = [] if self.labels is None else list(map(str, self.labels))
         digest = hashlib.sha256()
         for column in (labels, self.texts, list(self.fields), *self.fields.values()):
             for value in column:
@@ -113,8 +127,9 @@ class Corpus:
         if self.labels is None:
             lines[0] += " without labels"
         else:
-            sizes = [f"{name} ({n:,})" for name, n in sorted(Counter(self.labels).items())]
-            lines.append(f"{len(sizes)} classes: {listing(sizes)}")
+            sizes = [f"{name} ({n:,})" for name, n in sorted(self.class_sizes().items())]
+            kind = "labels, of which a document may have several" if self.several else "classes"
+            lines.append(f"{len(sizes)} {kind}: {listing(sizes)}")
         if self.fields:
             lines.append(f"fields: {listing(self.fields)}")
         filled = [text for text in self.texts if text]
@@ -156,7 +171,7 @@ def clean_label(label: str) -> str:
 def build_corpus(
     name: str,
     documents: Sequence[Mapping[str, str]],
-    labels: Sequence[str],
+    labels: Sequence[str | list[str]],
     ids: Sequence[str],
     notes: Sequence[str] = (),
 ) -> Corpus:
@@ -174,10 +189,14 @@ def build_corpus(
     ]
     if "text" in fields:
         fields["text"] = texts
-    spelling, merged = _one_spelling(labels)
+    lists = [[label] if isinstance(label, str) else label for label in labels]
+    spelling, merged = _one_spelling([*chain(*lists)])
+    classes = as_lists(sorted({spelling[label] for label in own} - {""}) for own in lists)
+    single = np.array([isinstance(label, str) for label in labels])
+    classes[single] = ["".join(own) for own in classes[single]]
     return Corpus(
         texts,
-        np.array([spelling[label] for label in labels]) if any(spelling.values()) else None,
+        (classes.astype(str) if single.all() else classes) if any(spelling.values()) else None,
         list(ids),
         fields if len(fields) > 1 else {},
         name,

@@ -11,7 +11,8 @@ class OptionError(ValueError):
 
     def worded(self, way: str) -> str:
         """The message, with each option's name put into `way`, such as "the {} box"."""
-        return f"{self.problem}. Choose with {' and '.join(map(way.format, self.options))}"
+        ways = (way.format(option, option.replace("_", "-")) for option in self.options)
+        return f"{self.problem}. Choose with {' and '.join(ways)}"
 
     def __str__(self) -> str:
-        return self.worded("the {0} option (--{0}, or {0}= in Python)")
+        return self.worded("the {0} option (--{1}, or {0}= in Python)")

@@ -39,7 +39,7 @@ def read_table(
     if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'[\s\[]*{\s*"[^"\n]*"\s*:', text):
         return _json(name, text, wanted)
     if re.match(r"\s*__label__[^\s,]+\s", text):
-        return Table(name, ["label", "text"], collect(name, _fast_text(name, text)))
+        return Table(name, ["label", "text"], collect(name, _fast_text(text)))
     if suffix not in STANDARD:
         refuse_by_start(name, text)
     return read_delimited(name, text, wanted, header)
@@ -102,8 +102,7 @@ def _json_values(name: str, text: str) -> Iterator[object]:
         yield value
 
 
-def _fast_text(name: str, text: str) -> Iterator[list[str]]:
-    for number, line in enumerate(lines_of(text.rstrip()), 1):
-        if line.count("__label__") > 1:
-            raise ValueError(f"{name}, line {number} has several labels; ppkit takes one for each")
-        yield list(re.findall(r"(?:__label__(\S*)\s*)?(.*)", line.strip())[0])
+def _fast_text(text: str) -> Iterator[list]:
+    for line in lines_of(text.rstrip()):
+        labels = re.findall(r"__label__(\S*)", line)
+        yield [labels or "", re.sub(r"__label__\S*\s*", "", line).strip()]

@@ -4,6 +4,7 @@ import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import joblib
@@ -12,8 +13,9 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import MultiLabelBinarizer
 
-from ppkit.base import Labels, Matrix, checked
+from ppkit.base import Labels, Matrix, are_lists, checked, rarest_labels
 from ppkit.corpus import Corpus, Source, load_corpus
 from ppkit.text.documents import Documents
 from ppkit.text.inputs import OnTexts, read
@@ -53,6 +55,13 @@ class Dataset:
         groups = exact_copies(corpus.texts) if groups is None else groups
         return cls(read(corpus)[0], labels, groups, corpus.digest())
 
+    @cached_property
+    def strata(self) -> np.ndarray:
+        """What the folds share evenly: each document's class, or of several labels its rarest."""
+        if not are_lists(self.labels):
+            return self.labels
+        return rarest_labels(MultiLabelBinarizer().fit_transform(self.labels) > 0)
+
     def count_for(self, *models: BaseEstimator) -> None:
         """Do now, for all folds and workers, what these models would count in each."""
         for model in models:
@@ -66,6 +75,8 @@ class Dataset:
 
     def weighted(self, split: Split, weighting: str = "ltc") -> Fold:
         """The first step of every method on terms, for those that share it."""
+        if are_lists(self.labels):
+            raise ValueError("the papers' methods need one label for each document, not several")
         known, y, new, y_new, _ = self.texts(split)
         vectorizer = TextVectorizer(weighting, "auto")
         X = vectorizer.fit_transform(known)
@@ -74,21 +85,21 @@ class Dataset:
     def folds(self, n: int, seed: int) -> list[Split]:
         """Stratified folds: fewer than n if there are fewer groups."""
         rng, sizes = np.random.default_rng(seed), np.bincount(self.groups)
-        if not 2 <= n <= len(self.labels):
-            raise ValueError(f"folds must be from 2 to the {len(self.labels)} documents, not {n}")
+        if not 2 <= n <= len(self.strata):
+            raise ValueError(f"folds must be from 2 to the {len(self.strata)} documents, not {n}")
         if (n := min(n, len(sizes))) < 2:
             raise ValueError("no document can be held out: all are copies or of one group")
         groups, alone = rng.permutation(len(sizes))[self.groups], sizes[self.groups] == 1
-        for label in np.unique(self.labels):
-            lone = rng.permutation(np.flatnonzero(alone & (self.labels == label)))
-            bundle = max(1, min(len(self.labels) // _BUNDLES, len(lone) // (20 * n)))
+        for label in np.unique(self.strata):
+            lone = rng.permutation(np.flatnonzero(alone & (self.strata == label)))
+            bundle = max(1, min(len(self.strata) // _BUNDLES, len(lone) // (20 * n)))
             whole = max(len(lone) // (bundle * n) - 2, 0) * bundle * n  # the rest even the folds
             groups[lone[:whole]] = groups[lone[:whole:bundle]].repeat(bundle)
-        strata = self.labels if max(Counter(self.labels).values()) >= n else np.zeros(len(groups))
+        strata = self.strata if max(Counter(self.strata).values()) >= n else np.zeros(len(groups))
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of rare classes
             parts = list(StratifiedGroupKFold(n).split(groups, strata, groups))
         for train, _ in parts:
-            if len(left := np.unique(self.labels[train])) < 2:
+            if len(left := np.unique(self.strata[train])) < 2:
                 raise ValueError(
                     f"one fold would train on the class {left[0]} alone: the other classes have "
                     "too few documents that are not copies or of one group"
@@ -97,7 +108,7 @@ class Dataset:
 
     def splits(self, n: int, train_size: int, seed: int) -> list[Split]:
         """Random stratified splits with `train_size` training documents."""
-        classes, codes = np.unique(self.labels, return_inverse=True)
+        classes, codes = np.unique(self.strata, return_inverse=True)
         if n < 1 or not len(classes) <= train_size < len(codes):
             raise ValueError(
                 f"the training size must be from {len(classes)}, one for each class, to "

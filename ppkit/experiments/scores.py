@@ -5,10 +5,20 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 from sklearn.metrics import f1_score, precision_recall_fscore_support
+from sklearn.preprocessing import MultiLabelBinarizer
+
+from ppkit.base import are_lists
 
 
 def f1_scores(truth: ArrayLike, predicted: ArrayLike) -> dict[str, float]:
-    """A document with no label is a mistake, and not a class."""
+    """Over the classes that occur or are predicted. Each may be a list of labels for a document."""
+    if are_lists(truth):
+        binariser = MultiLabelBinarizer().fit([*truth, *predicted])  # type: ignore[misc]
+        marks = binariser.transform(truth), binariser.transform(predicted)
+        return {
+            f"{k}_f1": float(f1_score(*marks, average=k, zero_division=0))
+            for k in ("macro", "micro")
+        }
     truth, predicted = np.asarray(truth, str), np.asarray(predicted, str)
     classes = np.setdiff1d(np.union1d(truth, predicted), [""])
     macro = f1_score(truth, predicted, labels=classes, average="macro", zero_division=0)
@@ -36,8 +46,12 @@ def with_spread(summary: pd.DataFrame) -> pd.DataFrame:
 
 
 def per_class(truth: ArrayLike, predicted: ArrayLike, classes: np.ndarray) -> pd.DataFrame:
+    labels: np.ndarray | None = classes
+    if are_lists(truth):
+        binariser, labels = MultiLabelBinarizer(classes=classes), None
+        truth, predicted = binariser.fit_transform(truth), binariser.transform(predicted)
     values = precision_recall_fscore_support(
-        truth, predicted, labels=classes, average=None, zero_division=0
+        truth, predicted, labels=labels, average=None, zero_division=0
     )
     columns = ("precision", "recall", "f1", "held_out")
     return pd.DataFrame({"class": classes, **dict(zip(columns, values, strict=True))})

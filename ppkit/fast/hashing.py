@@ -15,6 +15,7 @@ SPACE, LETTER, SIGN, PUNCTUATION, MARK = range(5)  # a sign, such as 好 or 😍
 LONGEST_RUN = 5
 BREAK = "\x1e"  # a space that parts texts which are searched together
 _BREAK = ord(BREAK)
+_HAN = 0x3400, 0x9FFF
 _TELLING_BYTES = 5  # of UTF-8: five Latin letters, three Cyrillic or two Korean
 _BASE, _SEED = np.uint64(0x9E3779B97F4A7C15), np.uint64(1)
 
@@ -28,12 +29,13 @@ def plain_key(piece: str, telling: bool) -> int:
     return (2 * key + telling) % 2**64
 
 
-def plain_runs(text: str) -> Iterator[int]:
+def plain_runs(text: str, most_han: int) -> Iterator[int]:
     for word in (f" {word} " for word in text.split()):
         for start in range(len(word) - 1):
             for end in range(max(start + 1, 2), min(start + LONGEST_RUN, len(word)) + 1):
                 piece = word[start:end]
-                yield plain_key(piece, len(piece.strip().encode()) >= _TELLING_BYTES)
+                if sum(_HAN[0] <= ord(letter) <= _HAN[1] for letter in piece) <= most_han:
+                    yield plain_key(piece, len(piece.strip().encode()) >= _TELLING_BYTES)
 
 
 def plain_tokens(text: str, kinds: list[int]) -> Iterator[int]:
@@ -75,16 +77,22 @@ def _room_for(size: int) -> Found:
 
 
 @compiled
-def runs(codes: np.ndarray, kinds: np.ndarray) -> Found:
-    """Runs of one to five characters within each word and its two spaces. Spaces end the text."""
+def runs(codes: np.ndarray, kinds: np.ndarray, most_han: int) -> Found:
+    """Runs of one to five characters within each word and its two spaces. Spaces end the text.
+
+    A run holds at most `most_han` Han characters, each of which says as much as a short word.
+    """
     keys, starts, ends = _room_for(LONGEST_RUN * len(codes))
     count = 0
     for start in range(len(codes) - 1):
         if kinds[start] == SPACE and kinds[start + 1] == SPACE:
             continue
-        hashed, length = _SEED, 0
+        hashed, length, han = _SEED, 0, 0
         for end in range(start, start + LONGEST_RUN):
             code = 32 if kinds[end] == SPACE else codes[end]
+            han += _HAN[0] <= code <= _HAN[1]
+            if han > most_han:
+                break
             hashed = hashed * _BASE + np.uint64(code)
             length += (code != 32) + (code > 0x7F) + (code > 0x7FF) + (code > 0xFFFF)
             if length:

@@ -3,6 +3,8 @@
 This is LIBLINEAR's method, with what it lacks: float32, a scale for each column, and warm starts.
 """
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 from scipy import sparse
 
@@ -26,16 +28,17 @@ def linear_svms(
     `duals` holds the α to start from, and is improved in place. `tol` bounds the violations
     of the optimality conditions, as a root mean square over the support vectors.
     """
-    rows, rng = np.flatnonzero(C), np.random.default_rng(0)
+    rows = np.flatnonzero(C)
     scales, softness = scales.astype(np.float32), 1 / np.maximum(C, 1e-9)
     matrix = raw_arrays(X)
     curvatures = type(X)((X.data**2, X.indices, X.indptr), X.shape) @ scales + 1 + softness
-    weights = np.empty((X.shape[1] + 1, len(signs)), np.float32)  # the last row is the bias
+    weights = np.empty((len(signs), X.shape[1] + 1), np.float32)  # the last column is the bias
     duals[:, C == 0] = 0
-    for svm, (y, alpha) in enumerate(zip(signs, duals, strict=True)):
-        w = np.zeros(len(weights), np.float32)
+
+    def solve(svm: int) -> None:
+        y, alpha, w = signs[svm], duals[svm], np.zeros(weights.shape[1], np.float32)
         _add_rows(matrix, scales, alpha * y, w)
-        active, slopes = rows, np.zeros(len(C))
+        active, slopes, rng = rows, np.zeros(len(C)), np.random.default_rng(svm)
         for _ in range(_MOST_PASSES):
             order = rng.permutation(active)
             squares = _sweep(matrix, scales, order, y, softness, curvatures, alpha, w, slopes)
@@ -45,8 +48,11 @@ def linear_svms(
                 active = rows
             else:
                 break
-        weights[:, svm] = w
-    return weights[:-1], weights[-1].copy()
+        weights[svm] = w
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(solve, range(len(signs))))
+    return np.ascontiguousarray(weights[:, :-1].T), weights[:, -1].copy()
 
 
 @compiled(fastmath=True)

@@ -17,12 +17,12 @@ class Sample:
     """The base kernels one by one, and a column for each class that marks its documents."""
 
     def __init__(self, mixture: Mixture, codes: np.ndarray, C: float):
-        """The mixture's own C must be infinite, so that it adds nothing to the kernels."""
+        """The mixture's own C must be infinite, so that it adds nothing. `codes` may be marks."""
         bases = np.zeros((len(mixture.uniform), len(codes), len(codes)), np.float32)
         for base, theta in zip(bases, np.eye(len(bases)), strict=True):
             base[:] = double_centred(mixture.matrix(theta))
         self.bases, self.C, self.traces = bases, C, np.einsum("mii->m", bases).astype(float)
-        marks = codes[:, None] == np.unique(codes)
+        marks = codes if codes.ndim == 2 else codes[:, None] == np.unique(codes)
         self.marks = marks - marks.mean(axis=0)
 
     def inner(self, matrix: np.ndarray) -> np.ndarray:

@@ -11,7 +11,10 @@ const CONTROLS = `
   </select></label>
   <div>
     <label>text <select name="text" multiple size="3"></select></label>
-    <label>label <select name="label"></select></label>
+    <span>
+      <label>label <select name="label"></select></label>
+      <label>label separator <input name="label_separator" size="2"></label>
+    </span>
     <p role="status" class="tex2jax_ignore mathjax_ignore"></p>
   </div>`;
 
@@ -36,7 +39,7 @@ function render({ model, el }) {
       offered = JSON.stringify(columns);
     }
     for (const option of text.options) option.selected = choices.text.includes(option.value);
-    for (const name of ["path", "encoding", "header", "label"]) {
+    for (const name of ["path", "encoding", "header", "label", "label_separator"]) {
       const control = form.elements[name];
       if (!control.matches("input:focus")) control.value = choices[name];
     }
@@ -64,7 +67,7 @@ function render({ model, el }) {
   };
   button.onclick = () => picker.click();
   button.textContent = model.get("description");
-  label.parentElement.style.display = model.get("labelled") ? "" : "none";
+  label.closest("span").style.display = model.get("labelled") ? "" : "none";
   form.className = "ppkit-file";
   el.append(form);
   model.on("msg:custom", receive);
