@@ -82,11 +82,15 @@ def test_a_list_of_one_is_one_label_and_a_null_is_not_an_empty_list():
     assert (list(some.labels), some.unlabelled.texts) == (LISTS[1:], TEXTS[:1])
 
 
-@pytest.mark.parametrize("cells", [["a", "b", "a,b", "a"], ["x|y", "Y | x", "z", "z"]])
+@pytest.mark.parametrize(
+    "cells", [["a", "b", "a,b", "a"], ["x|y", "Y | x", "z", "z"], ["a;b;c", "b;c", "a;c", "a;c"]]
+)
 def test_combinations_are_refused_with_the_option(cells):
     frame = pd.DataFrame({"text": TEXTS, "label": cells})
     with pytest.raises(ValueError, match="--label-separator"):
         load_corpus(frame)
+    with pytest.raises(ValueError, match="--label-separator"):
+        load_corpus(frame, label_separator="/")
     assert load_corpus(frame, label_separator="").labels.tolist() == cells
 
 
@@ -95,7 +99,9 @@ def test_a_comma_in_a_name_is_no_combination():
     assert load_corpus(pd.DataFrame({"text": TEXTS, "label": cells})).labels.tolist() == cells
 
 
-def test_label_columns_must_hold_marks():
+def test_label_columns_must_hold_marks_and_one_in_each_row_is_one_label():
+    one_hot = pd.DataFrame({"text": TEXTS, "a": [1, 0, 0, 0], "b": [0, 1, 1, 1]})
+    assert load_corpus(one_hot, label=["a", "b"]).labels.tolist() == list("abbb")
     with pytest.raises(ValueError, match="0 or 1, and b does not"):
         load_corpus(pd.DataFrame({"text": TEXTS, "a": 1, "b": [0, 1, 2, 1]}), label=["a", "b"])
 
@@ -119,6 +125,18 @@ def test_a_matrix_gives_what_lists_give(known, model):
     assert np.array_equal(other.predict_proba(texts), model.predict_proba(texts))
     assert other.score(texts, marks[:50]) == model.score(texts, known["labels"][:50])
     assert cross_val_score(other, known["text"], marks, cv=2, scoring="f1_micro").min() > 0.8
+
+
+def test_slips_with_lists_are_mended_or_named(model):
+    split = pd.Series(["a;b", "", "b", "a"]).str.split(";")
+    assert TextClassifier().fit(TEXTS, split).classes_.tolist() == ["a", "b"]
+    with pytest.raises(ValueError, match="every document a list"):
+        TextClassifier().fit(TEXTS, [None, *LISTS[1:]])
+    with pytest.raises(ValueError, match="give it lists"):
+        model.score(TEXTS, np.ones((4, 3), int))
+    frame = pd.DataFrame({"text": TEXTS[:3] * 3, "labels": [["a"], ["a", "b; c"], []] * 3})
+    labels = ppkit.classify(frame, [TEXTS[1], ""])
+    assert (labels["label"][0], labels["unfamiliar"][1]) == ('a; "b; c"', False)
 
 
 def test_a_common_label_gets_its_own_cut_and_a_rare_one_the_common_cut(rng):
@@ -160,6 +178,8 @@ def test_the_commands_serve_several_labels(known, tmp_path, capsys):
     (tmp_path / "new.json").write_text(json.dumps([{"text": text} for text in new]))
     assert main(["train", "my.csv", "m.ppkit"])
     assert "--label-separator" in capsys.readouterr().err
+    assert main(["reproduce", "--study", "kernels", "--corpus", "my.csv", "--label-separator", "|"])
+    assert "need one label" in capsys.readouterr().err
     assert not main(["train", "my.csv", "m.ppkit", "--label-separator", "|"])
     assert not main(["classify", "m.ppkit", "new.json", "--threshold", "0.5", "--out", "a"])
     labels = pd.read_csv("a/labels.csv", keep_default_na=False)

@@ -20,7 +20,16 @@ from ppkit.app.familiarity import FLAGGED, familiarity, seen_shares
 from ppkit.app.labels import Targets
 from ppkit.app.training import Svms, learn_weights
 from ppkit.app.views import MEANING, ViewVectorizer
-from ppkit.base import ClassWeight, Labels, Seed, as_lists, check_choice, seed_of, settings_of
+from ppkit.base import (
+    ClassWeight,
+    Labels,
+    Seed,
+    are_lists,
+    as_lists,
+    check_choice,
+    seed_of,
+    settings_of,
+)
 from ppkit.fast import batches, one_thread
 from ppkit.mkl.tree import one_against_rest, uneven_margins
 from ppkit.mkl.weights import shrunk
@@ -171,7 +180,9 @@ class TextClassifier(ClassifierMixin, OnTexts):
         """Accuracy. Of several labels, all must be right."""
         if self.form_ != "lists":
             return super().score(X, y, sample_weight)
-        right = [set(own) == set(found) for own, found in zip(y, self.predict(X), strict=True)]
+        if not are_lists(y):
+            raise ValueError("this model was fitted on lists of labels, so give it lists")
+        right = [{*own} - {""} == {*found} for own, found in zip(y, self.predict(X), strict=True)]
         return float(np.average(right, weights=sample_weight))
 
     def explain(

@@ -82,7 +82,7 @@ def _outcomes(labels: pd.DataFrame) -> pd.DataFrame:
     reasons = labels["note"].str.partition(" (")[0].replace("", "none fits")
     outcomes = labels["label"].where(labels["label"] != "", "(no label: " + reasons + ")")
     if labels.columns.str.startswith(CHANCE).any():
-        outcomes = outcomes.str.split(new_documents.BETWEEN).explode()
+        outcomes = outcomes.str.findall('"[^"]*"|[^; ][^;]*').explode()
     return outcomes.value_counts().rename("documents").reset_index()
 
 
@@ -122,7 +122,7 @@ def _evaluation(corpus: Corpus, options: Namespace, runner: Runner) -> Report:
     }
     if corpus.several:
         for column in ("label", "predicted"):
-            predictions[column] = predictions[column].str.join(new_documents.BETWEEN)
+            predictions[column] = predictions[column].map(new_documents.in_one_cell)
         return Report([*shown, "predictions.csv contains the documents' text."], files)
     confusion, terms = result.confusion(), result.terms
     shown += [

@@ -1,5 +1,6 @@
 """One label for each document, or several: in either form they become a matrix of marks."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -23,8 +24,10 @@ class Targets(NamedTuple):
     def of(cls, y: Any) -> "Targets":
         if are_lists(y):
             binariser = MultiLabelBinarizer()
-            form, marks = "lists", binariser.fit_transform(y) > 0
+            form, marks = "lists", binariser.fit_transform({*own} - {""} for own in y) > 0
             classes = np.array(binariser.classes_.tolist())
+        elif isinstance(y, list) and len({isinstance(own, list) for own in y}) > 1:
+            raise ValueError("give every document a list of labels; it may be empty")
         elif np.ndim(y) == 2 and np.shape(y)[1] > 1:
             matrix = sparse.csr_matrix(y).toarray()
             if not np.isin(matrix, (0, 1)).all():
@@ -47,7 +50,9 @@ class OnLists(BaseEstimator):
 
     def fit(self, X: Texts, y: Labels) -> Self:
         _, self.classes_, marks, _ = Targets.of(y)
-        self.estimator_ = clone(self.estimator).fit(X, marks.astype(int))
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Label .* is present in all training examples")
+            self.estimator_ = clone(self.estimator).fit(X, marks.astype(int))
         return self
 
     def predict(self, X: Texts) -> Labels:

@@ -1,6 +1,7 @@
 """Labels for new documents."""
 
 import os
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,6 @@ from ppkit.text.documents import Documents
 from ppkit.text.inputs import read
 
 UNSURE, UNFAMILIAR = "below the threshold", "unfamiliar"
-BETWEEN = "; "  # several labels
 
 
 def classify(
@@ -93,7 +93,7 @@ def label_table(
     guess = (" (" + answers["label"] + ")").replace(" ()", "")
     note = np.where(unsure, why + guess.to_numpy(object), "")
     note = np.where(answers["known"], note, "no known term")
-    note = np.where([bool(text) for text in new.texts], note, "empty document")
+    note = np.where(empty := np.array([not text for text in new.texts]), "empty document", note)
     if len(own) and new.name != A_LIST:
         note = np.where(own.map(str.strip).ne("").any(axis=1), note, "blank row")
     judged = unsure | (note == "")
@@ -106,7 +106,7 @@ def label_table(
             "note": note,
             "probability": answers["probability"].where(judged),
             "runner_up": answers["runner_up"].where(judged, ""),
-            "unfamiliar": answers["unfamiliar"],
+            "unfamiliar": answers["unfamiliar"].mask(odd & empty, False),
         }
     ).join(chances.where(judged, axis=0))
     for name, cells in own.items():
@@ -116,12 +116,16 @@ def label_table(
     return table
 
 
+def in_one_cell(labels: Iterable[str]) -> str:
+    return "; ".join(f'"{label}"' if ";" in label else label for label in labels)
+
+
 def _as_one_cell(answers: pd.DataFrame, chances: pd.DataFrame, threshold: float) -> pd.DataFrame:
     """Those of several labels that pass the threshold, and the least of their probabilities."""
     cells, least = [], []
     for labels, (_, row) in zip(answers["label"], chances.iterrows(), strict=True):
         own = {label: row.get(CHANCE + label, np.nan) for label in labels}
         sure = {label: p for label, p in own.items() if p >= threshold} or own
-        cells.append(BETWEEN.join(sure))
+        cells.append(in_one_cell(sure))
         least.append(min(sure.values(), default=np.nan))
     return answers.assign(label=cells, probability=least, score=np.nan, runner_up="")

@@ -102,7 +102,9 @@ class Corpus:
         """The labels, if a model could learn from them."""
         classes, labels = self.class_sizes(), self.require_labels()
         if len(classes) < 2:
-            raise ValueError(f"{self.name} has one class, {labels[0]}; at least two are needed")
+            raise ValueError(
+                f"{self.name} has one class, {listing(classes)}; at least two are needed"
+            )
         if len(classes) > max(len(self) / 2, _FEW_CLASSES):
             source = f"the column {self.label_column}" if self.label_column else "its subfolders"
             raise OptionError(

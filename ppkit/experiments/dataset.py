@@ -52,6 +52,8 @@ class Dataset:
     def of(cls, corpus: Corpus, groups: np.ndarray | None = None) -> "Dataset":
         """By default only exact copies are grouped, which is the papers' protocol."""
         labels = corpus.require_classes()
+        if corpus.several and groups is None:  # only `evaluate` brings groups of its own
+            raise ValueError("the papers' methods need one label for each document, not several")
         groups = exact_copies(corpus.texts) if groups is None else groups
         return cls(read(corpus)[0], labels, groups, corpus.digest())
 
@@ -75,8 +77,6 @@ class Dataset:
 
     def weighted(self, split: Split, weighting: str = "ltc") -> Fold:
         """The first step of every method on terms, for those that share it."""
-        if are_lists(self.labels):
-            raise ValueError("the papers' methods need one label for each document, not several")
         known, y, new, y_new, _ = self.texts(split)
         vectorizer = TextVectorizer(weighting, "auto")
         X = vectorizer.fit_transform(known)
