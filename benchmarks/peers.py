@@ -83,15 +83,15 @@ def tfidf(texts, chinese=False):
 
 
 def _objectives(X, y):
-    """f₁ and f₂ of a whole swarm, in vectorised SciPy."""
-    members = (y[:, None] == np.unique(y)).astype(float)
-    means = (members / members.sum(axis=0)).T
+    """f₁ and f₂ of a whole swarm, from one sparse product in float32."""
+    X, members = X.astype(np.float32), (y == np.unique(y)[:, None]).astype(float)
+    sizes = members.sum(axis=1)
 
     def objectives(positions):
-        Z = X @ positions.T
-        centres = means @ Z
-        between = ((centres - Z.mean(axis=0)) ** 2).sum(axis=0)
-        return np.sqrt(between), np.sqrt(((Z - members @ centres) ** 2).sum(axis=0))
+        Z = (X @ np.ascontiguousarray(positions.T, np.float32)).astype(float)
+        centres = members @ Z / sizes[:, None]
+        between = ((centres - sizes @ centres / len(Z)) ** 2).sum(axis=0)
+        return np.sqrt(between), np.sqrt(np.einsum("np,np->p", Z, Z) - sizes @ centres**2)
 
     return objectives
 

@@ -34,6 +34,7 @@ from ppkit.fast import batches, one_thread
 from ppkit.mkl.tree import one_against_rest, uneven_margins
 from ppkit.mkl.weights import shrunk
 from ppkit.text.documents import Documents
+from ppkit.text.fields import Blocks
 from ppkit.text.inputs import OnTexts, Texts, read
 
 _PULL = 0.3  # of θ toward uniform, since it comes from a sample
@@ -110,11 +111,7 @@ class TextClassifier(ClassifierMixin, OnTexts):
             raise ValueError("there is no view: give views, or an encoder")
         rng = np.random.default_rng(seed_of(self.random_state))
         with one_thread():
-            theta = np.full(len(blocks), 1 / len(blocks))
-            if self.weights == "learn":
-                theta = learn_weights(blocks, marks, rng)
-            self.learnt_weights_ = dict(zip(blocks, theta.tolist(), strict=True))
-            self.view_weights_ = dict(zip(blocks, shrunk(theta, _PULL).tolist(), strict=True))
+            self._weigh_views(blocks, marks, rng)
             folds = calibration.held_out(documents, codes, rng, self.several_)
             self._train(Svms(blocks, self.view_weights_, targets, weights), folds, documents)
         return self
@@ -210,6 +207,18 @@ class TextClassifier(ClassifierMixin, OnTexts):
     def meanings(self, documents: Documents) -> np.ndarray:
         assert self.encoder is not None
         return normalize(encode(documents, self.encoder) - self.centre_)
+
+    def _weigh_views(self, blocks: Blocks, marks: np.ndarray, rng: np.random.Generator) -> None:
+        """Long texts' words are a third of the work, so that view goes if it earns no weight."""
+        theta = np.full(len(blocks), 1 / len(blocks))
+        if self.weights == "learn":
+            theta = learn_weights(blocks, marks, rng)
+        self.learnt_weights_ = learnt = dict(zip(blocks, theta.tolist(), strict=True))
+        if self.views is None and "opening" in blocks and learnt.get("words") == 0:
+            for by_view in (blocks, self.vectorizer_.views_, self.vectorizer_.vocabularies_):
+                del by_view["words"]
+        theta = shrunk(np.array([learnt[name] for name in blocks]), _PULL)
+        self.view_weights_ = dict(zip(blocks, theta.tolist(), strict=True))
 
     def _train(self, svms: Svms, folds: list[np.ndarray], documents: Documents) -> None:
         y, rows = svms.y, np.concatenate([np.empty(0, int), *folds])

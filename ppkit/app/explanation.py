@@ -14,6 +14,7 @@ from ppkit.fast import hashing
 from ppkit.text.documents import Documents
 from ppkit.text.words import fold
 
+_NOT_ASCII = re.compile(r"(?<!\S)[^\s\x80-\U0010ffff]*+\S+")
 _Places = int | np.integer | np.ndarray
 
 
@@ -105,9 +106,8 @@ class _Field:
 
     def phrases(self, starts: np.ndarray, ends: np.ndarray, weights: np.ndarray) -> pd.DataFrame:
         """Widen each piece to whole tokens, and sum those that then coincide."""
-        places = np.arange(len(self.folded) + 1)
-        first = np.searchsorted(self._ends, places, "right")[starts]
-        last = np.searchsorted(self._starts, places)[ends] - 1
+        first = np.bincount(self._ends, minlength=len(self.folded) + 1).cumsum()[starts]
+        last = np.bincount(self._starts + 1, minlength=len(self.folded) + 1).cumsum()[ends] - 1
         numbers, spans = pd.factorize(first * len(self._starts) + np.maximum(last, first))
         first, last = np.divmod(spans, max(len(self._starts), 1))
         starts, ends, (before, after) = self._starts[first], self._ends[last], self._way_back()
@@ -123,8 +123,6 @@ class _Field:
 
     def _way_back(self) -> tuple[np.ndarray, np.ndarray]:
         """For each folded character, where the written ones that it came from start and end."""
-        if self.written.isascii():
-            return np.arange(len(self.folded)), np.arange(len(self.folded)) + 1
         folded_size = cache(lambda part: len(fold(part)))
 
         @cache
@@ -133,7 +131,11 @@ class _Field:
             letters = regex.findall(r"\X", word)
             return letters if sum(map(folded_size, letters)) == len(fold(word)) else [word]
 
-        parts = [part for word in re.findall(r"\S+|\s", self.written) for part in parts_of(word)]
-        sizes = np.array(list(map(len, parts)))
-        source = np.repeat(np.arange(len(parts)), list(map(folded_size, parts)))
-        return (sizes.cumsum() - sizes)[source], sizes.cumsum()[source]
+        sizes, folded_sizes = [1] * len(self.written), [1] * len(self.written)  # as in ASCII
+        for word in _NOT_ASCII.finditer(self.written):
+            place, folded_sizes[slice(*word.span())] = word.start(), [0] * len(word[0])
+            for part in parts_of(word[0]):
+                sizes[place], folded_sizes[place] = len(part), folded_size(part)
+                place += len(part)
+        starts = np.repeat(np.arange(len(sizes)), folded_sizes)
+        return starts, starts + np.array(sizes)[starts]

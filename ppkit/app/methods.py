@@ -16,8 +16,13 @@ from ppkit.app.labels import OnLists
 from ppkit.app.views import ViewVectorizer
 from ppkit.base import Labels, Matrix, as_lists
 from ppkit.experiments.libsvm import Libsvm
-from ppkit.experiments.pipelines import default_map, field_classifier, linear_svm, on_terms
-from ppkit.mkl.estimator import GMKLClassifier
+from ppkit.experiments.pipelines import (
+    default_map,
+    field_classifier,
+    linear_svm,
+    on_terms,
+    quick_gmkl,
+)
 from ppkit.pursuit.tree import PursuitTree
 from ppkit.text.documents import Documents
 from ppkit.text.fields import FieldVectorizer
@@ -30,8 +35,8 @@ METHODS: dict[str, Callable[[int], BaseEstimator]] = {  # each takes the seed
         ViewVectorizer(lean=True), PursuitTree(random_state=seed, class_weight="balanced")
     ),
     "pursuit": default_map,
-    "gmkl": lambda _: on_terms(GMKLClassifier(class_weight="balanced")),
-    "gmkl-uniform": lambda _: on_terms(GMKLClassifier(weights="uniform", class_weight="balanced")),
+    "gmkl": lambda _: on_terms(quick_gmkl()),
+    "gmkl-uniform": lambda _: on_terms(quick_gmkl("uniform")),
     "gmkl-fields": lambda _: field_classifier(),
     "linear-svm": linear_svm,
 }

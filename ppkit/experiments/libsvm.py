@@ -71,10 +71,16 @@ class Libsvm(ClassifierMixin, BaseEstimator):
 
 
 def _kernel(X: Matrix, Y: Matrix, gamma: float) -> np.ndarray:
+    """`rbf_kernel`, in blocks. On a map, −γ‖x − y‖² is a single product."""
     K = np.empty((X.shape[0], Y.shape[0]))
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        for rows in gen_batches(len(K), 1024 if sparse.issparse(X) else 128):  # within the cache
+    if sparse.issparse(X):
+        for rows in gen_batches(len(K), 1024):
             K[rows] = rbf_kernel(X[rows], Y, gamma)
+        return K
+    left = np.c_[X, np.vecdot(X, X), np.ones(len(X))]
+    right = gamma * np.c_[2 * Y, -np.ones(len(Y)), -np.vecdot(Y, Y)].T.copy()
+    for rows in gen_batches(len(K), 16):  # within the cache
+        np.exp(np.matmul(left[rows], right, out=K[rows]), out=K[rows])
     return K
 
 

@@ -23,12 +23,15 @@ def linear_svm(seed: int) -> Pipeline:
     return on_terms(LinearSVC(random_state=seed, class_weight="balanced"))
 
 
+def quick_gmkl(weights: str = "learn") -> GMKLClassifier:
+    """It stops a few steps early, when the bound is within about 0.3% of its least."""
+    return GMKLClassifier(weights=weights, class_weight="balanced", tol=0.01)
+
+
 def field_classifier(weights: str = "learn") -> Pipeline:
     """Documents in fields → labels, by GMKL with a linear kernel for each field: `gmkl-fields`.
 
     The bound may give the text no weight, so θ is moved at least halfway back to equal weights.
     """
-    gmkl = GMKLClassifier(
-        sigmas=(), linear=True, C=5, weights=weights, shrink="auto", class_weight="balanced"
-    )
+    gmkl = quick_gmkl(weights).set_params(sigmas=(), linear=True, C=5, shrink="auto")
     return make_pipeline(FieldVectorizer(TextVectorizer(min_df="auto")), gmkl)

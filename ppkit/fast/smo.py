@@ -44,26 +44,41 @@ def maximise(
     """
     u, slope, n = start.copy(), target.astype(float), len(start)
     _subtract_rows(slope, K, np.arange(n), u)
-    half, positive = min(_WORKING_SET // 2, n), signs > 0
-    movers = np.empty(0, int)
+    positive, worst, moves = signs > 0, np.empty(0, int), np.empty(0)
     for _ in range(2000 + n):
-        free = u != 0
-        may_rise = np.where(positive | free, -slope, np.inf)
-        may_fall = np.where(~positive | free, slope, np.inf)
-        highest, lowest = -may_rise.min(), may_fall.min()
+        worst, highest, lowest = _violators(u, slope, positive, worst, moves)
         if converged := bool(highest - lowest <= tol):
             break
-        chosen = np.zeros(n, bool)
-        chosen[movers] = True
-        for side in (may_rise, may_fall):
-            chosen[side.argpartition(half - 1)[:half]] = True
-        worst = chosen.nonzero()[0]
         before = u[worst]
         _exchange(K, worst, u, slope[worst], positive[worst], max(tol / 2, (highest - lowest) / 10))
         moves = u[worst] - before
         _subtract_rows(slope, K, worst, moves)
-        movers = worst[np.argsort(-np.abs(moves), kind="stable")[:_CARRIED]]
     return Solution(u, float((target + slope) @ u), float(highest + lowest) / 2, converged)
+
+
+@compiled
+def _violators(
+    u: np.ndarray, slope: np.ndarray, positive: np.ndarray, last: np.ndarray, moves: np.ndarray
+) -> tuple:
+    """Those that most want to rise and to fall, or moved most; and the two steepest slopes."""
+    half, chosen = _WORKING_SET // 2, np.zeros(len(u), np.bool_)
+    wishes, rows = np.full((2, half), -np.inf), np.zeros((2, half), np.int64)
+    for side, sign in enumerate((1.0, -1.0)):
+        top, top_rows = wishes[side], rows[side]
+        for i in range(len(u)):
+            if sign * slope[i] > top[-1] and (u[i] != 0 or positive[i] == (sign > 0)):
+                place = half - 1
+                while place and top[place - 1] < sign * slope[i]:  # keep them sorted
+                    top[place], top_rows[place] = top[place - 1], top_rows[place - 1]
+                    place -= 1
+                top[place], top_rows[place] = sign * slope[i], i
+        for i in top_rows:
+            chosen[i] = True
+    sizes = np.abs(moves)
+    for _ in range(min(_CARRIED, len(last))):
+        most = sizes.argmax()
+        chosen[last[most]], sizes[most] = True, -1
+    return np.nonzero(chosen)[0], wishes[0, 0], -wishes[1, 0]
 
 
 @compiled

@@ -10,9 +10,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.extmath import row_norms
 
 from ppkit.base import Matrix
+from ppkit.fast.pairs import times
 from ppkit.indices import class_sums
 
 _TABLE_RIDGE = 0.1  # for each column
+_LARGE = 500_000  # entries; with fewer, compiled code would not repay its loading
 
 
 def working_copy(X: Matrix) -> Matrix:
@@ -57,6 +59,8 @@ def in_own_units(X: Matrix, ridge: float | str, is_table: bool) -> tuple[Matrix,
 class Centred:
     """Products with X − mean(X)."""
 
+    tolerance = 1e-8  # of an index; its error is the square of the error in a ridge solution
+
     def __init__(self, X: Matrix):
         self.is_sparse = sparse.issparse(X)
         self.X: sparse.csr_matrix = X if self.is_sparse else X - X.mean(axis=0)
@@ -71,6 +75,8 @@ class Centred:
         return self._product(self._transposed, points - points.mean(axis=1, keepdims=True))
 
     def _product(self, matrix: Matrix, vectors: np.ndarray) -> np.ndarray:
+        if self.is_sparse and self.X.nnz > _LARGE and len(vectors) > 1:
+            return times(matrix, vectors)
         if self.is_sparse and len(vectors) <= 6:  # SciPy is faster on a few, one at a time
             return np.array([matrix @ vector for vector in vectors])
         return np.ascontiguousarray((matrix @ vectors.T).T)
@@ -102,10 +108,7 @@ class Centred:
         return np.vstack([self._conjugate_gradients(targets, ridge) for ridge in ridges])
 
     def _conjugate_gradients(self, targets: np.ndarray, ridge: float) -> np.ndarray:
-        """All rows at once, preconditioned by the diagonal.
-
-        The error in an index is the square of the error in the solution, so four digits suffice.
-        """
+        """All rows at once, preconditioned by the diagonal."""
         diagonal = self.column_scatter() + ridge
         inverse = np.divide(1, diagonal, out=np.zeros_like(diagonal), where=diagonal > 0)
         solution, residual = np.zeros_like(targets), targets.copy()
@@ -118,7 +121,7 @@ class Centred:
             residual -= length * image
             scaled = residual * inverse
             previous, size = size, np.vecdot(residual, scaled)
-            if (size <= 1e-8 * first_size).all():
+            if (size <= self.tolerance * first_size).all():
                 return solution
             step = scaled + (size / np.maximum(previous, 1e-300))[:, None] * step
         message = "the ridge solutions did not converge; raise ridge, or scale the features"

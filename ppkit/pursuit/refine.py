@@ -19,7 +19,7 @@ from ppkit.indices import scatter
 from ppkit.pursuit.linear import Centred
 
 _PENALTY = 0.2  # λ / ρ
-_STEPS = 30  # of L-BFGS
+_STEPS = 20  # of L-BFGS
 _FIRST_CONFIDENCE = 0.5  # of the map's Gaussian classifier, which is too sure of training points
 _LEAST_FREEDOM = 0.3  # the start divides by the freedom, but by no less
 _BIAS_PACE = 9  # how much faster the biases move than the class vectors

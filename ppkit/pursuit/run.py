@@ -59,6 +59,8 @@ class Run:
         X, self._scales, self.ridge = in_own_units(X, settings.ridge, is_table)
         self.data = Centred(X)
         self._refines = self._will_refine()
+        if self._refines and settings.search == "gradient":
+            self.data.tolerance = 1e-4  # the search then only gives `refine` its start
         if (settings.space, settings.index) == ("ridge", "pda"):
             index, self.ridge = lda, pda_ridge(len(y))
         is_own = callable(settings.index) or settings.objectives is not None
@@ -180,7 +182,7 @@ class Run:
         if self.settings.search == "gradient" and not whole:
             size = asked or least
         problem = self.codes, self.ridge, size, whole
-        space = shared(partial(RidgeSpace, self.data, *problem), X, problem)
+        space = shared(partial(RidgeSpace, self.data, *problem), X, problem, self.data.tolerance)
         if asked and space.size < 0.95 * asked:
             warnings.warn(f"these data leave a search_size of only {space.size}", stacklevel=4)
         return space
