@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import classifier, fronts, interfaces, labels, quality, sizes, targets
+from benchmarks import classifier, fronts, interfaces, labels, quality, release, sizes, targets
 
 PAGE = Path(__file__).parents[1] / "docs/performance.md"
 SECTIONS = {
@@ -26,6 +26,7 @@ SECTIONS = {
     "trees": classifier.trees,
     "sizes": sizes.library,
     "commands": interfaces.commands,
+    "release": release.release,
     "start": interfaces.start,
     "notebooks": interfaces.notebooks,
     "widgets": interfaces.widgets,

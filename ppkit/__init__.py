@@ -5,7 +5,7 @@ The papers' methods are in four files: chaos.py, indices.py, swarms.py and gmkl.
 
 from ppkit.on_demand import names_on_demand
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__, __getattr__, __dir__ = names_on_demand(
     __name__,

@@ -342,3 +342,19 @@ def test_a_long_number_in_one_thread_cannot_be_confirmed(card, size, support, tm
     assert words[0] == 0 and words[1] <= words[2] and words[3] == 1
     runs = [plain_key(card[i : i + 4], False) for i in range(len(card) - 3)]
     assert not kept.intersection(runs) and plain_key("8007", False) in kept
+
+
+def test_long_texts_lose_their_words_only_if_word_order_says_nothing(rng):
+    def texts(ends):
+        padding = (
+            " ".join(rng.choice([f"w{a}{b}" for a in "abcdefg" for b in "xyz"], 90)) for _ in ends
+        )
+        return [f"{start} {end}" for start, end in zip(padding, ends, strict=True)]
+
+    labels = np.arange(400) % 2
+    by_order = texts(np.array(["dog bites man", "man bites dog"])[labels])
+    model = TextClassifier().fit(by_order[:300], labels[:300])
+    assert model.score(by_order[300:], labels[300:]) > 0.95
+    by_topic = texts(np.array(["rocket orbit", "soup noodles"])[labels])
+    assert "words" not in TextClassifier().fit(by_topic, labels).view_weights_
+    assert "words" in TextClassifier(views=["terms", "words"]).fit(by_topic, labels).view_weights_

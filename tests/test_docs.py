@@ -71,7 +71,11 @@ def test_the_readmes_scores_are_the_stored_ones():
 
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     table = stored("table1/table1.csv", "model", "variant")
-    for title, model in {"PSO, 1-D": "PSO_1", "MOCPSO, 2-a": "MOCPSO_2-a"}.items():
+    for title, model in {
+        "PSO, 1-D": "PSO_1",
+        "MOPSO, 2-a": "MOPSO_2-a",
+        "MOCPSO, 2-a": "MOCPSO_2-a",
+    }.items():
         control = table["no search, 2-a" if "2-a" in model else "no search", "repaired"]
         cells = [table[model, variant] for variant in ("published", "printed", "repaired")]
         assert f"| {title} | {' | '.join(cells)} | {control} |" in readme
@@ -79,7 +83,16 @@ def test_the_readmes_scores_are_the_stored_ones():
         stored("kernels-webkb-1405/scores.csv", "method"),
         stored("evaluate-newsgroups/scores.csv", "method"),
     )
+    manual = (ROOT / "docs/performance.md").read_text(encoding="utf-8")
+
+    def measured(section, row):
+        line = re.search(rf"<!-- {section} -->\n(?:.+\n)*?\| {row} (.*)", manual)[1]
+        return [f"{float(score):.3f}" for score in re.findall(r"0\.\d+", line)]
+
     rows = {
+        "The text classifier:": measured("classifier", "mean of the seven"),
+        "The text classifier with a pretrained": measured("encoder", "banking77-full")[2:0:-1],
+        "The text classifier with several": measured("several", "goemotions")[1:4:2],
         "One 2-D map": [table["pursuit", "ppkit"], table["linear-svm", "ppkit"]],
         "A tree of maps": news[["pursuit-tree", "pursuit", "linear-svm"]],
         "Kernels over fields": webkb[
@@ -88,7 +101,7 @@ def test_the_readmes_scores_are_the_stored_ones():
     }
     for title, scores in rows.items():
         (line,) = (line for line in readme.splitlines() if line.startswith(f"| {title}"))
-        assert re.findall(r"0\.\d{3}", line) == list(scores)
+        assert re.findall(r"0\.\d{3}\b", line) == list(scores)
 
 
 @pytest.mark.parametrize("name", ["chaos", "indices", "swarms", "gmkl"])

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from ppkit.app.pieces import code_points
-from ppkit.fast import gaussians, hashing, numbers, products, projection, smo
+from ppkit.fast import gaussians, hashing, numbers, pairs, products, projection, smo
 
 
 def test_cosine_and_clip():
@@ -78,3 +78,11 @@ def test_smo(rng):
     points, signs = rng.normal(size=(150, 5)), np.where(rng.random(150) < 0.3, 1.0, -1.0)
     problem = points @ points.T + np.eye(150), signs, signs, np.zeros(150), 1e-9
     assert smo.maximise(*problem).u == pytest.approx(smo.plain_maximise(*problem), abs=1e-7)
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_products_in_pairs(count, rng):
+    X = sparse.random(30, 17, 0.2, "csr", random_state=0)
+    for matrix in (X, X.T):
+        vectors = rng.normal(size=(count, matrix.shape[1]))
+        assert pairs.times(matrix, vectors) == pytest.approx(pairs.plain_times(matrix, vectors))
