@@ -73,6 +73,7 @@ def classify(options: Namespace) -> None:
     write_results(out, ["labels.csv"], {"labels.csv": csv_bytes(labels)}, record_of(options, train))
     heading = f"Labelled by {labels['method'].iloc[0]}:"
     odd = f"Unlike the training documents (unfamiliar): {labels['unfamiliar'].eq(True).sum():,}"
+    odd += "" if options.threshold else ". They keep their labels unless you give --threshold."
     summary = [odd] if labels["unfamiliar"].notna().any() else []
     show(new, heading, _outcomes(labels), *summary, f"Written to {out}: labels.csv")
 

@@ -60,7 +60,12 @@ def verdicts(path: Path) -> list[str]:
     printed = (
         "".join(out.text for out in c.outputs if out.get("name") == "stdout") for c in checks
     )
-    return [text.splitlines()[-1] if text else "The check could not be run." for text in printed]
+    said = [text.splitlines()[-1] if text else "The check could not be run." for text in printed]
+    errors = (out for cell in notebook.cells for out in cell.get("outputs", ()) if "ename" in out)
+    cause = next(
+        (f" The notebook's first error was {out.ename}: {out.evalue}" for out in errors), ""
+    )
+    return [verdict if verdict == "Right." else verdict + cause for verdict in said]
 
 
 def _lesson_of(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
