@@ -39,7 +39,7 @@ def test_nothing_is_overwritten(tmp_path, capsys):
 def test_only_a_right_answer_passes_whatever_became_of_the_check(editions, tmp_path, capsys):
     right = "raw = counts * np.log(len(counts) / (counts > 0).sum(axis=0) + 0.01)"
     right += "; return raw / np.linalg.norm(raw, axis=1, keepdims=True)"
-    answers = {"right": right, "wrong": "return counts", "missing": "return ..."}
+    answers = {"right": right, "wrong": "return counts", "missing": "return ...", "typo": "("}
     for name, answer in answers.items():
         notebook = nbformat.read(next(editions[1].glob("notebooks/01*")), 4)
         for cell in notebook.cells:
@@ -51,9 +51,16 @@ def test_only_a_right_answer_passes_whatever_became_of_the_check(editions, tmp_p
     (tmp_path / "broken.ipynb").write_text("not a notebook")
     assert main(["mark", str(tmp_path / "right.ipynb")]) == 0
     assert (
-        main(["mark", *(str(tmp_path / f"{n}.ipynb") for n in ("broken", "wrong", "missing"))]) == 1
+        main(
+            [
+                "mark",
+                *(str(tmp_path / f"{n}.ipynb") for n in ("broken", "wrong", "missing", "typo")),
+            ]
+        )
+        == 1
     )
-    assert re.findall(r"(\d) of 1\sright", capsys.readouterr().out) == list("1000")
+    said = capsys.readouterr().out
+    assert re.findall(r"(\d) of 1\sright", said) == list("10000") and "SyntaxError" in said
 
 
 def test_the_lecture_becomes_a_deck_without_its_exercises(editions):
