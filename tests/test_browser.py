@@ -234,3 +234,27 @@ def test_the_report_opens_offline_and_every_document_can_be_found(lab, support, 
     page.get_by_label("Search").fill("241")  # its class has a long name
     assert page.locator("#found .start").first.bounding_box()["width"] > 150
     assert not lab.errors
+
+
+def test_the_form_asks_for_the_label_separator_and_gives_several_labels(lab, tmp_path):
+    texts = ["cold soup", "rude waiter", "good soup, kind waiter", "we came by bus"]
+    rows = [
+        (f"{t} {w}", own)
+        for t, own in zip(texts, ["food", "staff", "food;staff", ""], strict=True)
+        for w in ("today", "again", "there", "once", "twice", "then")
+    ]
+    pd.DataFrame(rows, columns=["text", "label"]).to_csv(tmp_path / "mine.csv", index=False)
+    (tmp_path / "new.txt").write_text("the waiter spilt the soup\n")
+    lab.run_new("several.ipynb", "from ppkit import lab\nlab.Uploads()")
+    form = lab.page.locator(".ppkit-uploads")
+    expect(form.get_by_label("or a path")).to_have_count(2)
+    for box, name in zip(
+        form.get_by_label("or a path").all(), ("mine.csv", "new.txt"), strict=True
+    ):
+        box.fill(str(tmp_path / name))
+        box.press("Enter")
+    expect(form).to_contain_text("label separator box")
+    form.get_by_label("label separator").first.fill(";")
+    form.get_by_label("label separator").first.press("Enter")
+    expect(form).to_contain_text("food; staff", timeout=120_000)
+    expect(form).to_contain_text("need one label for each document")

@@ -81,9 +81,8 @@ def test_a_trained_model_labels_as_its_documents_do():
     labels = pd.read_csv("a/labels.csv")
     assert Path("a/labels.csv").read_bytes() == Path("b/labels.csv").read_bytes()
     assert list(labels)[5:] == ["probability", "runner_up", "unfamiliar", "text", "new_label"]
-    assert (
-        labels["label"].notna().equals(labels["probability"] >= 0.3) and labels["label"].nunique()
-    )
+    kept = (labels["probability"] >= 0.3) & ~labels["unfamiliar"]
+    assert labels["label"].notna().equals(kept) and kept.any()
 
 
 def test_a_bug_shows_its_traceback_on_request(monkeypatch, capsys):

@@ -69,7 +69,7 @@ class FileBox(anywidget.AnyWidget):
             self._say(self.corpus.summary() if self.corpus else "")
         except OptionError as error:
             self.columns = self.columns or list(error.columns)
-            self._say(error.worded("the {} box"), failed=True)
+            self._say(error.worded("the {2} box"), failed=True)
         except FileNotFoundError as error:
             self._say(f"{error}. Looked for {Path(self._source).expanduser().resolve()}", True)
         except Exception as error:  # raised in a callback, it would reach nobody
@@ -86,7 +86,8 @@ class FileBox(anywidget.AnyWidget):
             self.columns = found.header if isinstance(found, Table) else []
         if not self.labelled:
             return load_documents(**reading, text=text, prefer=self.prefer)
-        separator = self.choices["label_separator"] or None
+        typed = self.choices["label_separator"]
+        separator = typed.strip('"') if typed else None
         corpus = load_corpus(**reading, text=text, label=label, label_separator=separator)
         corpus.require_classes()
         return corpus

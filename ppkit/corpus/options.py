@@ -10,8 +10,11 @@ class OptionError(ValueError):
         self.columns = list(columns)  # of the table, where the choice is among them
 
     def worded(self, way: str) -> str:
-        """The message, with each option's name put into `way`, such as "the {} box"."""
-        ways = (way.format(option, option.replace("_", "-")) for option in self.options)
+        """With each option's name put into `way`: {0} as it is, {1} with -, {2} with spaces."""
+        ways = (
+            way.format(option, option.replace("_", "-"), option.replace("_", " "))
+            for option in self.options
+        )
         return f"{self.problem}. Choose with {' and '.join(ways)}"
 
     def __str__(self) -> str:

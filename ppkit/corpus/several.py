@@ -55,6 +55,6 @@ def _refuse_combinations(cells: set[str]) -> None:
         if mixed:
             raise OptionError(
                 f"labels such as {listing(sorted(mixed), 2)} look like several, with {separator!r} "
-                "between them. Give that separator, or an empty one to keep them whole",
+                'between them. Give that separator, or "" to keep them whole',
                 "label_separator",
             )
